@@ -1,0 +1,89 @@
+#' Learn from more data
+#'
+#' Today's posterior is tomorrow's prior. `add_data()` continues a fit with further rows, and
+#' `as_prior()` turns a fit into a prior for [bayes_lm()] with the same formula. Both give the
+#' posterior of one fit to all the rows, without reading the earlier ones again.
+#'
+#' Bases such as `poly()` and splines stay those of the first fit. Default scaling and the default
+#' \eqn{g} are recomputed from all the rows. New factor levels are accepted, unless the prior gives a
+#' value for each coefficient. A fit made from `as_prior()` counts all the rows in [nobs()] and
+#' [log_evidence()], but holds only its own for [fitted()] and [residuals()].
+#'
+#' @param fit A fitted model.
+#' @param newdata A data frame with the response and the predictors, and the columns of any weights
+#'   or offset. For a fit from [bayes_lm_fit()], a list with `x`, `y` and any `weights`.
+#' @param weights A numeric vector of weights for the new rows. By default, the fit's `weights`
+#'   expression is evaluated in `newdata`.
+#' @return `add_data()` returns a fit, and `as_prior()` a prior.
+#' @examples
+#' first <- bayes_lm(mpg ~ wt, mtcars[1:16, ], prior_ridge())
+#' coef(add_data(first, mtcars[17:32, ]))
+#' coef(bayes_lm(mpg ~ wt, mtcars[17:32, ], as_prior(first)))
+#' coef(bayes_lm(mpg ~ wt, mtcars, prior_ridge()))
+#' @export
+add_data <- function(fit, newdata, weights = NULL) {
+  check_fit(fit)
+  UseMethod("add_data")
+}
+
+#' @export
+add_data.bayes_lm <- function(fit, newdata, weights = NULL) {
+  rows <- read_further_rows(fit, newdata, rlang::enquo(weights))
+  if (fit$prior_only) {
+    fit[c("summary", "rows", "prior_only")] <- list(NULL, list(), FALSE)
+    fit$call$prior_only <- NULL
+    check_levels_seen(fit$design, rows)
+  }
+  if (row_count(learning_rows(rows)) == 0 && !is.null(fit$summary)) {
+    rows$checksum <- rows_checksum(fit$design, rows)
+    fit$rows <- c(fit$rows, list(rows))
+    return(fit)
+  }
+  learn(fit, rows)
+}
+
+read_further_rows <- function(fit, newdata, weights) {
+  rows <- read_new_rows(fit$design, newdata, response = TRUE)
+  weights <- rlang::eval_tidy(weights, if (is.data.frame(newdata)) newdata) %||% new_weights(fit$design, newdata)
+  if (is.null(fit$design$terms)) weights <- weights %||% newdata[["weights"]]
+  if (is.null(weights) && !is.null(fit$design$weights)) {
+    refuse(c(
+      "The fit has the weights {.code {deparse1(fit$design$weights[[2]])}}, which {.arg newdata} does not provide.",
+      i = "Add their columns to {.arg newdata}, or give {.arg weights}."
+    ))
+  }
+  select_rows(rows, NULL, weights, if (is.null(fit$design$terms)) "na.fail" else fit$design$na_action)
+}
+
+#' @rdname add_data
+#' @export
+as_prior <- function(fit) {
+  check_fit(fit, class = "bayes_lm")
+  new_prior("prior_fit", prior = fit$prior, sigma2 = fit$sigma2, design = fit$design, summary = if (!fit$prior_only) fit$summary)
+}
+
+#' @export
+format.prior_fit <- function(x, ...) {
+  sprintf("%s, updated by %s rows", format(x$prior), format(x$summary$n %||% 0, big.mark = ","))
+}
+
+check_same_model <- function(before, now, contrasts) {
+  shape <- function(design) {
+    if (is.null(design$terms)) {
+      design$names
+    } else {
+      c(names(design$expressions)[1], if (design$intercept) "(Intercept)", sort(names(design$codings)), sort(design$offsets))
+    }
+  }
+  if (!identical(shape(before), shape(now))) {
+    refuse(c(
+      "The prior comes from a fit with other terms.",
+      i = "It had {some(shape(before))}; this model has {some(shape(now))}. Use the same in both."
+    ))
+  }
+  for (name in names(contrasts)) {
+    if (!identical(contrasts[[name]], before$variables[[name]]$contrasts)) {
+      refuse("A prior from {.fn as_prior} brings its own contrasts. Leave {.arg contrasts} out.")
+    }
+  }
+}

@@ -1,0 +1,104 @@
+#' Bayesian linear regression
+#'
+#' Fits \eqn{y \sim N(X\beta, \sigma^2 / w)} with the interface of [lm()]. Under every Gaussian
+#' prior the posterior is exact: in closed form, or with one scale parameter integrated out on an
+#' adaptive grid. No summary of such a fit has Monte Carlo error.
+#'
+#' @section The noise variance:
+#' `sigma2 = NULL` is \eqn{p(\sigma^2) \propto 1/\sigma^2}. Where the columns can fit the response
+#' exactly, that may leave no proper posterior. The fit then uses
+#' `hyper_inv_chisq(1, var(y) / 100)` and says so. An exact fit under [prior_flat()] returns its
+#' coefficients with \eqn{\sigma = 0}.
+#'
+#' An estimated \eqn{\lambda} can go with a known or inverse-\eqn{\chi^2} `sigma2`. Other pairs
+#' would need a two-dimensional grid, and are refused.
+#'
+#' @section The data:
+#' The fit refers to large columns without copying them, except those of a data.table. If they are
+#' later changed in place, verbs that need the rows stop with an error; the posterior is unaffected.
+#' What a term takes from the data, such as the knots of a spline or a `mean(x)`, is frozen at the
+#' fit. A term like `rank(x)` that cannot be frozen is fitted, but refused for new rows.
+#'
+#' @param formula A formula, as for [lm()].
+#' @param data A data frame, list or environment. By default, variables come from the formula's
+#'   environment.
+#' @param prior A prior for the coefficients, such as [prior_flat()] or [prior_ridge()].
+#' @param sigma2 The noise variance: a positive number if it is known, a [hyper] prior, or `NULL`.
+#' @param weights A numeric vector of precision weights, as in [lm()]. They are never normalised.
+#' @param subset A logical, numeric or character vector that picks the rows to use.
+#' @param na.action A function, or its name, that handles missing values, such as [na.exclude()].
+#' @param offset A numeric vector that is added to the linear predictor.
+#' @param contrasts A named list of contrasts for factors, as in [model.matrix()].
+#' @param prior_only `TRUE` or `FALSE`: whether to ignore the response, so that every verb describes
+#'   the prior. The prior must be proper.
+#' @return A fit of class `bayes_lm`: plain data, which [saveRDS()] keeps whole.
+#' @seealso [summary.bayes_lm()], [coef.bayes_lm()], [predict.bayes_fit()], [draws()],
+#'   [lambda_posterior()], [log_evidence()], [add_data()] and [plot.bayes_fit()].
+#' @examples
+#' fit <- bayes_lm(mpg ~ wt + hp, mtcars, prior_ridge())
+#' summary(fit)
+#' predict(fit, data.frame(wt = 3, hp = 150), interval = "prediction")
+#'
+#' x <- as.matrix(mtcars[c("wt", "hp")])
+#' coef(bayes_lm_fit(x, mtcars$mpg, prior_ridge()))
+#' @export
+bayes_lm <- function(formula, data, prior = prior_flat(), sigma2 = NULL, weights, subset,
+                     na.action, offset, contrasts = NULL, prior_only = FALSE) { # nolint: object_name_linter.
+  check_model(prior, sigma2)
+  check_flag(prior_only, "prior_only")
+  data <- if (!missing(data) && !is.null(data)) check_data(data, "data")
+  selection <- list(
+    weights = if (!missing(weights)) rlang::enquo(weights), subset = if (!missing(subset)) rlang::enquo(subset),
+    na_action = if (missing(na.action)) getOption("na.action") else na.action
+  )
+  read <- read_formula(formula, data, if (!missing(offset)) substitute(offset))
+  continued <- inherits(prior, "prior_fit")
+  if (continued) {
+    check_same_model(prior$design, read$design, contrasts)
+    inputs <- find_objects(names(prior$design$inputs), data, environment(formula))
+    read$rows[c("values", "inputs")] <- read_new_rows(prior$design, inputs, TRUE, "data")[c("values", "inputs")]
+  }
+  rows <- apply_selection(read$rows, selection, data)
+  design <- if (continued) prior$design else freeze_design(read$design, rows, contrasts)
+  if (!is.null(rows$weights)) design$weights <- weights_formula(selection$weights, data, rows$size)
+  design$na_action <- lasting_na_action(selection$na_action)
+  learn(new_fit(match.call(), design, prior, sigma2, prior_only), rows)
+}
+
+#' @rdname bayes_lm
+#' @param x A numeric matrix of predictors, without a column for the intercept.
+#' @param y A numeric vector: the response.
+#' @param intercept `TRUE` or `FALSE`: whether to add an intercept.
+#' @export
+bayes_lm_fit <- function(x, y, prior = prior_flat(), sigma2 = NULL, weights = NULL, intercept = TRUE) {
+  check_model(prior, sigma2)
+  check_flag(intercept, "intercept")
+  read <- read_matrix(x, y, weights, intercept)
+  if (inherits(prior, "prior_fit")) {
+    check_same_model(prior$design, read$design, NULL)
+  }
+  learn(new_fit(match.call(), read$design, prior, sigma2, FALSE), read$rows)
+}
+
+read_matrix <- function(x, y, weights, intercept) {
+  x <- as_numeric_matrix(x, "x")
+  ok <- (is.numeric(y) || is.logical(y)) && length(y) == nrow(x) && NCOL(y) == 1
+  check_that(ok, y, "y", paste("one number for each of the", nrow(x), "rows of `x`"))
+  if (nrow(x) == 0 || ncol(x) + intercept == 0) {
+    refuse("{.arg x} is empty, so there is nothing to fit.")
+  }
+  rows <- new_rows(own_copy(list(y = plain_numbers(y), x = x), NULL), list(), nrow(x), NULL)
+  rows$row_names <- rownames(x) %||% rows$row_names
+  design <- matrix_design(x, intercept)
+  if (!is.null(weights)) {
+    rows$weights <- check_weights(weights, nrow(x))
+    check_weight_values(rows)
+    design$weights <- rlang::new_formula(NULL, quote(weights), baseenv())
+  }
+  list(design = design, rows = rows)
+}
+
+check_model <- function(prior, sigma2) {
+  check_that(inherits(prior, "conjugate_prior"), prior, "prior", "a prior such as prior_ridge()")
+  check_hyperparameter(sigma2, "sigma2")
+}

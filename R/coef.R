@@ -1,0 +1,106 @@
+#' Posterior summaries of the parameters
+#'
+#' `coef()` is the posterior mean, `vcov()` the posterior covariance, and `confint()` gives credible
+#' intervals. Under a Gaussian prior they are exact, with any estimated \eqn{\lambda} integrated out.
+#' Under the flat prior `vcov()` is that of [lm()] times \eqn{\nu/(\nu - 2)}, the variance of a
+#' Student t. A variance that does not exist is `Inf`.
+#'
+#' `sigma()` is the scale \eqn{\sigma_n} of the posterior of \eqn{\sigma^2}, which is `lm()`'s value
+#' under the flat prior. Over a grid it is the geometric mean of that scale.
+#'
+#' @param object A fit from [bayes_lm()].
+#' @param parm A character or numeric vector of parameters: by default, all the coefficients. It can
+#'   also name `"sigma2"` and an estimated `"lambda"`.
+#' @param level A number between 0 and 1: the probability in the interval.
+#' @param type A string: `"equal"` for equal tails, or `"hpd"` for the shortest interval.
+#' @param ... Must be empty.
+#' @return A named vector, a matrix, a two-column matrix, and a number.
+#' @examples
+#' fit <- bayes_lm(mpg ~ wt + hp, mtcars, prior_ridge())
+#' coef(fit)
+#' vcov(fit)
+#' confint(fit, level = 0.9)
+#' confint(fit, c("sigma2", "lambda"), type = "hpd")
+#' sigma(fit)
+#' @export
+coef.bayes_lm <- function(object, ...) {
+  check_no_dots(...)
+  object$coefficients
+}
+
+#' @rdname coef.bayes_lm
+#' @export
+vcov.bayes_lm <- function(object, ...) {
+  check_no_dots(...)
+  names <- names(object$coefficients)
+  check_memory(length(names)^2, sprintf("The covariance of %d coefficients", length(names)), "summary() gives their standard deviations.")
+  covariance <- posterior_covariance(object)
+  dimnames(covariance) <- list(names, names)
+  covariance
+}
+
+#' @rdname coef.bayes_lm
+#' @export
+confint.bayes_lm <- function(object, parm, level = 0.95, type = c("equal", "hpd"), ...) {
+  check_no_dots(...)
+  check_level(level)
+  type <- check_choice(type, c("equal", "hpd"), "type")
+  p <- length(object$coefficients)
+  at <- if (missing(parm)) seq_len(p) else parameter_positions(object, parm, "parm")
+  out <- matrix(NA_real_, length(at), 2, dimnames = list(c(names(object$coefficients), object$posterior$scales)[at], interval_labels(level, type)))
+  out[at <= p, ] <- over_coefficients(object, at[at <= p], function(x) marginal_interval(x, level, type))
+  if (any(at > p)) {
+    out[at > p, ] <- t(vapply(scale_distributions(object)[at[at > p] - p], credible_interval, numeric(2), level, type))
+  }
+  out
+}
+
+#' @rdname coef.bayes_lm
+#' @export
+sigma.bayes_fit <- function(object, ...) {
+  check_no_dots(...)
+  object$posterior$sigma
+}
+
+interval_labels <- function(level, type = "equal") {
+  if (type == "hpd") {
+    return(c("lower", "upper"))
+  }
+  paste(format(50 * (1 + c(-level, level)), trim = TRUE, scientific = FALSE, digits = 3), "%")
+}
+
+# The coefficients' names, then the scale parameters'. A coefficient that shares a name with one of
+# those is written in backticks.
+parameter_names <- function(fit) {
+  names <- names(fit$coefficients)
+  clash <- names %in% fit$posterior$scales
+  names[clash] <- paste0("`", names[clash], "`")
+  c(names, fit$posterior$scales)
+}
+
+parameter_positions <- function(fit, which, arg) {
+  check_that((is.character(which) || is.numeric(which)) && length(which) > 0, which, arg, "names or positions of parameters")
+  names <- parameter_names(fit)
+  at <- if (is.character(which)) match(which, names) else seq_along(fit$coefficients)[which]
+  at[is.na(at)] <- match(paste0("`", which[is.na(at)], "`"), names)
+  if (anyNA(at)) {
+    refuse(c("{.arg {arg}} has {.val {which[is.na(at)][1]}}, which is not a parameter.", i = "The parameters are {some(names, 30)}."))
+  }
+  at
+}
+
+# Applies `f` to the marginals of batches of `size` items, and stacks its rows. Batches keep the
+# memory flat however many components each marginal has.
+in_batches <- function(fit, size, f) {
+  step <- max(2^21 %/% component_count(fit), 1)
+  if (size <= step) {
+    return(f(NULL))
+  }
+  do.call(rbind, lapply(seq(1, size, by = step), function(first) f(first:min(first + step - 1, size))))
+}
+
+over_coefficients <- function(fit, which, f) {
+  out <- in_batches(fit, length(which), function(at) f(coefficient_marginals(fit, take(which, at))))
+  out[is.na(out)] <- NA
+  out
+}

@@ -1,0 +1,92 @@
+#' Draws from the joint posterior
+#'
+#' For an exact fit the draws are independent, and fresh at each call: first \eqn{\lambda} from its
+#' marginal posterior, then \eqn{\sigma^2} given \eqn{\lambda}, then \eqn{\beta} given both. They
+#' follow [set.seed()], whatever the number of threads.
+#'
+#' @param fit A fit from [bayes_lm()].
+#' @param n A whole number: how many draws.
+#' @return A matrix with a row for each draw. Its columns are the coefficients, `sigma2`, and any
+#'   other estimated scale, such as `lambda`.
+#' @examples
+#' fit <- bayes_lm(mpg ~ wt + hp, mtcars, prior_ridge())
+#' head(draws(fit))
+#' @export
+draws <- function(fit, n = 4000) {
+  check_fit(fit, class = "bayes_lm")
+  check_count(n, "n")
+  parameter_draws(fit, n, new_seed())
+}
+
+parameter_draws <- function(fit, n, seed) {
+  names <- parameter_names(fit)
+  check_memory(n * (length(names) + 8), sprintf("A matrix of %.0f draws", n), "Ask for fewer draws.")
+  out <- posterior_draws(fit, n, seed)
+  dimnames(out) <- list(NULL, names)
+  out
+}
+
+# Joint draws for batches of rows: `f`, with a column for each draw and any offset added, and `sigma2`.
+function_draws <- function(fit, batches, n, seed) {
+  size <- sum(vapply(batches, row_count, 0))
+  check_memory(3 * size * n, sprintf("%.0f draws for each of %.0f rows", n, size), "Ask for fewer draws or rows.")
+  out <- row_draws(fit, batches, n, seed)
+  offsets <- lapply(batches, function(rows) take(total_offset(fit$design, rows), rows$index))
+  if (length(fit$design$offsets) > 0) out$f <- out$f + unlist(offsets)
+  rownames(out$f) <- unlist(lapply(batches, row_labels))
+  out
+}
+
+row_draws <- function(fit, batches, n, seed) {
+  UseMethod("row_draws")
+}
+
+#' @export
+row_draws.bayes_lm <- function(fit, batches, n, seed) {
+  draws <- parameter_draws(fit, n, seed)
+  beta <- t(draws[, seq_along(fit$coefficients), drop = FALSE])
+  beta[fit$posterior$aliased, ] <- 0
+  f <- lapply(batches, function(rows) {
+    out <- cpp_multiply(design_columns(fit$design, rows), beta, conjugate_runtime())
+    if (length(fit$posterior$aliased) > 0) out[is.na(summarise_marginals(fit, rows, "none", NULL, FALSE)), ] <- NA
+    out
+  })
+  list(f = do.call(rbind, f), sigma2 = draws[, "sigma2"])
+}
+
+#' Simulate responses from the posterior predictive distribution
+#'
+#' Each simulation takes a fresh draw of the parameters and adds noise, so it carries the uncertainty
+#' of both. For a fit with `prior_only = TRUE` this is the prior predictive distribution.
+#'
+#' @inheritParams predict.bayes_fit
+#' @param nsim A whole number: how many responses to simulate for each row.
+#' @param seed `NULL` to use the current random stream, or a number for [set.seed()], after which the
+#'   stream is put back as it was.
+#' @return A data frame with a column for each simulation, as from [simulate()] on an `lm()` fit. A
+#'   row of weight zero has no finite variance, and is `NA`.
+#' @examples
+#' fit <- bayes_lm(dist ~ speed, cars)
+#' head(simulate(fit, 3, seed = 1))
+#' @export
+simulate.bayes_fit <- function(object, nsim = 1, seed = NULL, newdata = NULL, weights = NULL, ...) {
+  check_no_dots(...)
+  check_count(nsim, "nsim")
+  if (!is.null(seed)) {
+    check_that(is_number(seed) && abs(seed) <= .Machine$integer.max, seed, "seed", "a whole number or NULL")
+    withr::local_seed(seed)
+  }
+  batches <- with_prediction_weights(object, rows_to_predict(object, newdata), newdata, weights)
+  y <- stats::napredict(omitted_rows(batches), response_draws(object, batches, nsim, new_seed()))
+  colnames(y) <- paste0("sim_", seq_len(ncol(y)))
+  rownames(y) <- make.unique(rownames(y) %||% character())
+  structure(as.data.frame(y), seed = seed)
+}
+
+response_draws <- function(fit, batches, n, seed) {
+  draws <- function_draws(fit, batches, n, seed)
+  sd <- sqrt(outer(1 / unlist(lapply(batches, row_weights)), draws$sigma2))
+  y <- draws$f + sd * stats::rnorm(length(sd))
+  y[!is.finite(y)] <- NA
+  y
+}

@@ -1,0 +1,107 @@
+# A fit is plain data:
+#   format    the version of this layout
+#   design, summary   the frozen columns, and the summary of every row learnt from
+#   rows      a list of the batches of rows at hand
+#   prior, sigma2, prior_only   the model as the user gave it
+#   posterior, coefficients, seed
+new_fit <- function(call, design, prior, sigma2, prior_only) {
+  summary <- NULL
+  if (inherits(prior, "prior_fit")) {
+    if (!is.null(sigma2) && !identical(sigma2, prior$sigma2)) {
+      refuse("A prior from {.fn as_prior} brings its own prior for the noise. Leave {.arg sigma2} out.")
+    }
+    if (prior_only) {
+      refuse("A prior from {.fn as_prior} is described by the fit that it came from. Leave {.arg prior_only} out.")
+    }
+    summary <- prior$summary
+    sigma2 <- prior$sigma2
+    prior <- prior$prior
+  }
+  structure(list(
+    format = 1L, call = tidy_call(call), design = design, summary = summary, rows = list(), prior = prior,
+    sigma2 = sigma2, prior_only = prior_only
+  ), class = c("bayes_lm", "bayes_fit"))
+}
+
+# do.call() puts values in a call: the function itself, and a formula with its whole environment.
+tidy_call <- function(call) {
+  if (is.function(call[[1]])) {
+    call[[1]] <- if ("formula" %in% names(call)) quote(bayes_lm) else quote(bayes_lm_fit)
+  }
+  if (inherits(call$formula, "formula")) attributes(call$formula) <- NULL
+  call
+}
+
+# Adds a batch of rows to a fit's summary, and solves for the posterior.
+learn <- function(fit, rows) {
+  if (!is.null(fit$summary)) {
+    fit <- with_levels_of(fit, rows)
+  }
+  read <- summarise_rows(fit$design, rows)
+  fit$summary <- if (is.null(fit$summary)) read$summary else merge_summaries(fit$summary, read$summary, fit$design$intercept)
+  fit$rows <- c(fit$rows, list(read$rows))
+  solve_fit(fit)
+}
+
+solve_fit <- function(fit) {
+  fit$seed <- new_seed()
+  fit$posterior <- fit_posterior(resolve_prior(fit$prior, fit$design, fit$summary), fit)
+  coefficients <- replace(fit$posterior$coefficients, fit$posterior$aliased, NA)
+  fit$coefficients <- stats::setNames(coefficients, fit$design$names)
+  fit
+}
+
+with_levels_of <- function(fit, rows) {
+  unseen <- unseen_levels(fit$design, rows)
+  if (length(unseen) == 0) {
+    return(fit)
+  }
+  design <- extend_design(fit$design, unseen, lapply(rows$values[names(unseen)], levels), fit$summary$n + row_count(rows))
+  fit$rows <- lapply(stored_rows(fit, required = FALSE), function(batch) {
+    batch$checksum <- rows_checksum(design, batch)
+    batch
+  })
+  fit$summary <- recode_summary(fit$summary, fit$design, design)
+  fit$design <- design
+  fit
+}
+
+# The summary that the likelihood sees. A prior-only fit reads its own only to scale the prior.
+observed_summary <- function(fit) {
+  if (fit$prior_only) empty_summary(length(fit$design$names)) else fit$summary
+}
+
+# The fit's batches of rows, checked against changes made in place since they were read.
+stored_rows <- function(fit, required = TRUE) {
+  if (required && length(fit$rows) == 0) {
+    refuse("This fit holds a summary of its data, not the rows. Pass the rows that you want as {.arg newdata}.")
+  }
+  for (rows in fit$rows) {
+    if (rows_checksum(fit$design, rows) != rows$checksum) {
+      refuse(c(
+        "The data have been changed in place since the fit, as {.fn data.table::set} does.",
+        i = "The posterior is unaffected. Pass the rows that you want as {.arg newdata}, or fit again."
+      ))
+    }
+  }
+  fit$rows
+}
+
+# The positions, among all the rows given, of those dropped for missing values.
+omitted_rows <- function(batches) {
+  omitted <- lapply(batches, `[[`, "omitted")
+  starts <- cumsum(c(0, vapply(batches, row_count, 0) + lengths(omitted)))
+  if (any(lengths(omitted) > 0)) {
+    structure(unlist(Map(`+`, lapply(omitted, unclass), starts[seq_along(omitted)])), class = class(Find(length, omitted)))
+  }
+}
+
+# The complete rows of `newdata`, response and weights included; by default, the fit's own.
+observed_rows <- function(fit, newdata) {
+  if (is.null(newdata)) {
+    return(stored_rows(fit))
+  }
+  rows <- read_further_rows(fit, newdata, NULL)
+  check_levels_seen(fit$design, rows)
+  list(rows)
+}

@@ -1,0 +1,43 @@
+#' Fitted values and residuals
+#'
+#' `fitted()` is the posterior mean of the regression function in each row, and `residuals()` the
+#' response less that. They are computed on request, and padded with `NA` under [na.exclude()].
+#'
+#' @inheritParams predict.bayes_fit
+#' @param type A string: `"response"` for plain residuals, or `"pearson"` to multiply each by the
+#'   square root of its weight.
+#' @return A named numeric vector.
+#' @examples
+#' fit <- bayes_lm(mpg ~ wt, mtcars)
+#' head(fitted(fit))
+#' head(residuals(fit))
+#' @export
+fitted.bayes_fit <- function(object, newdata = NULL, ...) {
+  check_no_dots(...)
+  predict(object, newdata)
+}
+
+#' @rdname fitted.bayes_fit
+#' @export
+residuals.bayes_fit <- function(object, type = c("response", "pearson"), newdata = NULL, ...) {
+  check_no_dots(...)
+  type <- check_choice(type, c("response", "pearson"), "type")
+  batches <- rows_to_predict(object, newdata, response = TRUE)
+  if (type == "pearson") {
+    batches <- with_prediction_weights(object, batches, newdata, NULL)
+  }
+  residuals <- lapply(batches, function(rows) {
+    fitted <- predict_rows(rows, object, "none", NULL, FALSE)
+    scale <- if (type == "pearson") sqrt(rows$weights %||% 1) else 1
+    stats::setNames((row_response(rows) - c(fitted)) * scale, rownames(fitted))
+  })
+  stats::naresid(omitted_rows(batches), unlist(residuals))
+}
+
+row_response <- function(rows) {
+  as.double(take(rows$values[[1]], rows$index))
+}
+
+row_weights <- function(rows) {
+  rows$weights %||% rep(1, row_count(rows))
+}

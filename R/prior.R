@@ -1,0 +1,108 @@
+new_prior <- function(name, ...) {
+  new_specification(name, "conjugate_prior", ...)
+}
+
+# Applies a prior to the columns of a design. The result's class chooses the engine.
+resolve_prior <- function(prior, design, summary) {
+  UseMethod("resolve_prior")
+}
+
+# beta = mean + transform u, and coordinate j of u has precision
+# (precision[j] + lambda * penalty[j]) / sigma^2.
+#   form       the `penalty` and `transform`, as from precision_form()
+#   lambda     a number, or a scale_parameter() to estimate
+#   absolute   whether lambda is further multiplied by sigma^2, which frees the prior from the noise
+gaussian_prior <- function(design, form, lambda = 1, mean = 0, precision = 0, absolute = FALSE) {
+  structure(list(
+    mean = rep_len(as.double(mean), length(design$names)), penalty = as.double(form$penalty),
+    precision = rep_len(as.double(precision), length(form$penalty)), transform = form$transform, mixed = form$mixed,
+    lambda = lambda, absolute = absolute
+  ), class = "gaussian_prior")
+}
+
+# A prior's scale: `value` raised to `lambda_power` is the lambda of a Gaussian prior.
+scale_parameter <- function(value, name, lambda_power) {
+  if (is_hyper(value)) list(name = name, lambda_power = lambda_power, law = hyper_law(value, -lambda_power / 2)) else value^lambda_power
+}
+
+# A precision vector or matrix as independent coordinates. `mixed` marks those that are not a single
+# coefficient.
+precision_form <- function(precision, design, arg) {
+  if (!is.matrix(precision)) {
+    return(list(penalty = precision))
+  }
+  parts <- scaled_eigen(precision, design, arg)
+  if (all(precision[upper.tri(precision)] == 0)) {
+    return(list(penalty = diag(precision)))
+  }
+  transform <- diag(nrow(precision))
+  transform[parts$used, parts$used] <- parts$vectors / parts$scale
+  penalty <- numeric(nrow(precision))
+  penalty[parts$used] <- parts$values
+  list(penalty = penalty, transform = transform, mixed = parts$used)
+}
+
+# The eigendecomposition of a positive semi-definite matrix scaled to a unit diagonal, so that its
+# rank does not depend on units. `used` marks the rows that are not zero.
+scaled_eigen <- function(x, design, arg) {
+  used <- diag(x) > 0
+  scale <- sqrt(diag(x)[used])
+  scaled <- x[used, used, drop = FALSE] / outer(scale, scale)
+  parts <- if (any(used)) eigen(scaled, symmetric = TRUE) else list(values = numeric())
+  if (any(x[!used, ] != 0, x[, !used] != 0, abs(scaled - t(scaled)) > 1e-8, parts$values < -1e-8)) {
+    refuse(c(
+      "{.arg {arg}} must be symmetric and positive semi-definite.",
+      i = "It needs a row and a column for each coefficient: {some(design$names)}."
+    ))
+  }
+  parts$values[parts$values < 1e-14 * length(scale) * parts$values[1]] <- 0
+  c(parts, list(used = used, scale = scale))
+}
+
+# Lines a prior's argument up with the coefficients. Names pick coefficients, and those left out keep
+# `default`, if there is one. Unnamed values may cover the coefficients in `span` alone.
+per_coefficient <- function(x, design, arg, default = NULL, span = TRUE) {
+  names <- design$names
+  p <- length(names)
+  square <- is.matrix(x) && nrow(x) == ncol(x) && nrow(x) > 1
+  given <- if (square) rownames(x) %||% colnames(x) else names(drop(x))
+  size <- if (square) nrow(x) else length(x)
+  span <- seq_len(p)[span]
+  at <- if (!is.null(given)) match(given, names) else if (size == p) seq_len(p) else if (size %in% c(1, length(span))) span
+  problem <- if (is.matrix(x) && !square && min(dim(x)) > 1) {
+    "is a {nrow(x)} by {ncol(x)} matrix, which is not square."
+  } else if (is.null(at)) {
+    "has {size} {if (square) 'rows' else 'values'}, but the model has {p} coefficient{?s}."
+  } else if (anyNA(at) || anyDuplicated(at)) {
+    "has unknown or repeated names: {some(dQuote(given[is.na(at) | duplicated(at)], FALSE))}."
+  } else if (is.null(default) && length(at) < p) {
+    "has no value for {some(names[-at])}."
+  }
+  if (!is.null(problem)) {
+    refuse(c(paste("{.arg {arg}}", problem), i = "The coefficients are {some(names, 30)}."))
+  }
+  out <- rep_len(as.double(default %||% 0), p)
+  if (square) {
+    out <- diag(out, p)
+    out[at, at] <- if (is.null(rownames(x)) || !setequal(colnames(x), given)) x else x[, given]
+  } else {
+    out[at] <- x
+  }
+  out
+}
+
+prior_mean <- function(mean, design) {
+  per_coefficient(if (is.matrix(mean)) c(drop(mean)) else mean, design, "mean", default = 0)
+}
+
+# A shrinkage prior's penalty on the columns as given: by default 1 for each slope and 0 for the
+# intercept. Standardising multiplies it by the columns' norms, each raised to `power`.
+shrinkage_penalty <- function(penalty, standardize, design, summary, power = 2) {
+  slopes <- design$assign > 0
+  penalty <- per_coefficient(penalty %||% as.double(slopes), design, "penalty", default = slopes, span = slopes)
+  if (!standardize) {
+    return(penalty)
+  }
+  norms <- column_norms(summary, design$intercept)
+  penalty * if (is.matrix(penalty)) outer(norms, norms) else norms^power
+}

@@ -1,0 +1,211 @@
+# Rows are the user's data as the design reads them, held by reference:
+#   values     each variable of the formula, evaluated on all `size` rows
+#   inputs     the columns from which variables other than bare names were computed
+#   index      the rows in use, after `subset` and missing values; NULL for all
+#   weights    one for each row in use, or NULL
+#   row_names, omitted (as na.omit() marks it), checksum
+
+row_count <- function(rows) {
+  if (is.null(rows$index)) rows$size else length(rows$index)
+}
+
+row_labels <- function(rows) {
+  as.character(take(rows$row_names, rows$index))
+}
+
+slice_rows <- function(rows, at) {
+  rows$index <- if (is.null(rows$index)) at else rows$index[at]
+  if (!is.null(rows$weights)) rows$weights <- rows$weights[at]
+  rows
+}
+
+check_data <- function(data, arg) {
+  if (is.matrix(data)) {
+    return(as.data.frame(data))
+  }
+  check_that(is.list(data) || is.environment(data), data, arg, "a data frame")
+  data
+}
+
+# The objects that `names` refer to, in the data or else in the formula's environment.
+find_objects <- function(names, data, env) {
+  if (is.environment(data)) {
+    env <- data
+    data <- NULL
+  }
+  at <- match(names, names(data))
+  objects <- stats::setNames(.subset(data %||% list(), at), names)
+  for (name in names[is.na(at)]) objects[name] <- list(get0(name, env))
+  objects <- objects[!vapply(objects, is.null, NA)]
+  twice <- intersect(names(data)[duplicated(names(data))], names)
+  if (length(twice) > 0) {
+    refuse("The data have more than one column named {.var {twice}}. Rename or drop the copies.")
+  }
+  special <- vapply(objects, is.object, NA)
+  objects[special] <- lapply(objects[special], plain_numbers)
+  objects
+}
+
+evaluate_variables <- function(expressions, inputs, env) {
+  bare <- vapply(expressions, is.name, NA)
+  values <- stats::setNames(vector("list", length(expressions)), names(expressions))
+  values[bare] <- inputs[vapply(expressions[bare], as.character, "")]
+  for (i in which(!bare)) {
+    values[i] <- list(withCallingHandlers(plain_numbers(eval(expressions[[i]], inputs, env)), error = function(e) {
+      used <- inputs[names(inputs) %in% all.vars(expressions[[i]])]
+      for (name in names(Filter(is_categorical, used))) check_not_numbers(used[[name]], name, 0)
+      refuse("{.var {names(expressions)[i]}} cannot be computed from the data.", parent = e)
+    }))
+  }
+  values
+}
+
+check_variables <- function(values, size) {
+  usable <- vapply(values, typeof, "") %in% c("double", "integer", "logical", "character")
+  for (name in names(values)[!usable]) {
+    if (is.null(values[[name]]) || is.function(values[[name]])) {
+      refuse("{.var {name}} is not a column of the data. Check its spelling.")
+    }
+    refuse("{.var {name}} is {describe(values[[name]])}. Convert it to numbers or a factor.")
+  }
+  sizes <- vapply(values, NROW, 0)
+  for (name in names(values)[sizes != size]) {
+    refuse("{.var {name}} has {sizes[[name]]} value{?s}, but there are {size} rows. Give one for each row.")
+  }
+}
+
+check_response <- function(value, name) {
+  if (is.character(value) || is.factor(value)) {
+    check_not_numbers(as.character(value), name, 0)
+    refuse("The response {.var {name}} must be numeric, but it holds categories. Code it as numbers.")
+  }
+  if (NCOL(value) != 1) {
+    refuse("The response {.var {name}} has {NCOL(value)} columns. Fit one at a time.")
+  }
+}
+
+check_weights <- function(weights, size) {
+  weights <- plain_numbers(weights)
+  ok <- (is.numeric(weights) || is.logical(weights)) && length(weights) == size
+  check_that(ok, weights, "weights", paste("one number for each of the", size, "rows"))
+  # The sum makes a copy, which nothing can later change in place.
+  as.double(weights) + 0
+}
+
+check_weight_values <- function(rows) {
+  weights <- rows$weights
+  if (length(weights) > 0 && !isTRUE(min(weights) >= 0 && max(weights) < Inf)) {
+    at <- which(!is.finite(weights) | weights < 0)[1]
+    refuse("{.arg weights} must be finite and not negative, but row {row_labels(rows)[at]} has {weights[at]}.")
+  }
+}
+
+new_rows <- function(values, inputs, size, data) {
+  row_names <- if (is.data.frame(data)) attr(data, "row.names") else if (length(values) > 0) names(values[[1]])
+  if (length(row_names) != size) row_names <- seq_len(size)
+  list(values = values, inputs = inputs, size = size, index = NULL, weights = NULL, row_names = row_names)
+}
+
+# Applies `subset`, `weights` and `na.action` as lm() does, without copying the columns.
+select_rows <- function(rows, subset, weights, na_action) {
+  if (!is.null(subset)) {
+    rows$index <- subset_index(subset, rows)
+  }
+  if (!is.null(weights)) {
+    rows$weights <- take(check_weights(weights, rows$size), rows$index)
+  }
+  incomplete <- cpp_incomplete_rows(as_columns(rows, lapply(rows$values, function(x) list(list(x, NULL)))), conjugate_runtime())
+  if (anyNA(rows$weights)) incomplete <- sort(union(incomplete, which(is.na(rows$weights))))
+  if (length(incomplete) > 0) {
+    rows <- drop_incomplete(rows, incomplete, na_action)
+  }
+  check_weight_values(rows)
+  rows
+}
+
+subset_index <- function(subset, rows) {
+  ok <- if (is.logical(subset)) {
+    length(subset) %in% c(1, rows$size)
+  } else {
+    is.character(subset) || is.numeric(subset) && all(abs(subset) <= rows$size, na.rm = TRUE)
+  }
+  check_that(ok, subset, "subset", "a logical value for each row, or row numbers or names")
+  index <- if (is.character(subset)) match(subset, rows$row_names) else seq_len(rows$size)[subset]
+  if (is.character(subset) && anyNA(index)) {
+    refuse("{.arg subset} names rows that the data lack: {some(subset[is.na(index)])}.")
+  }
+  index[!is.na(index)]
+}
+
+drop_incomplete <- function(rows, incomplete, na_action) {
+  action <- match.fun(na_action %||% "na.pass")
+  if (identical(action, stats::na.omit) || identical(action, stats::na.exclude)) {
+    labels <- row_labels(slice_rows(rows, incomplete))
+    rows <- slice_rows(rows, seq_len(row_count(rows))[-incomplete])
+    rows$omitted <- structure(incomplete, names = labels, class = if (identical(action, stats::na.omit)) "omit" else "exclude")
+    return(rows)
+  }
+  if (identical(action, stats::na.fail)) {
+    check_finite(slice_rows(rows, incomplete[1]))
+  }
+  frame <- action(rows_frame(rows))
+  kept <- match(row.names(frame), make.unique(row_labels(rows)))
+  rows$inputs <- lapply(rows$inputs, function(x) take(take(x, rows$index), kept))
+  replaced <- new_rows(as.list(frame)[seq_along(rows$values)], rows$inputs, nrow(frame), frame)
+  names(replaced$values) <- names(rows$values)
+  replaced$weights <- frame[["(weights)"]]
+  replaced$omitted <- attr(frame, "na.action")
+  replaced
+}
+
+rows_frame <- function(rows) {
+  columns <- lapply(rows$values, take, rows$index)
+  names(columns) <- sub("^`(.*)`$", "\\1", names(columns))
+  columns[["(weights)"]] <- rows$weights
+  structure(columns, class = "data.frame", row.names = make.unique(row_labels(rows)))
+}
+
+# Names the first value that is infinite or, unless `missing_ok`, missing.
+check_finite <- function(rows, missing_ok = FALSE) {
+  for (name in names(rows$values)) {
+    value <- take(rows$values[[name]], rows$index)
+    at <- which(is.infinite(value) | !missing_ok & is.na(value))[1] - 1
+    if (is.na(at)) next
+    label <- if (NCOL(value) > 1) {
+      column <- at %/% nrow(value) + 1
+      paste0(name, "[, ", if (is.null(colnames(value))) column else dQuote(colnames(value)[column], FALSE), "]")
+    } else {
+      name
+    }
+    refuse(c(
+      "{.var {label}} is {format(value[at + 1])} in row {row_labels(rows)[at %% NROW(value) + 1]}.",
+      i = "Correct that value, or leave the row out."
+    ))
+  }
+}
+
+# data.table changes columns in place, so its columns are copied, as are any that are cheap to copy.
+# A checksum guards the rest.
+own_copy <- function(objects, data) {
+  if (inherits(data, "data.table") || sum(lengths(objects)) <= 1e5) rlang::duplicate(objects) else objects
+}
+
+# `selection` holds the user's `subset` and `weights`, as quosures, and `na_action`.
+apply_selection <- function(rows, selection, data) {
+  evaluate <- function(quosure) {
+    if (!is.null(quosure)) {
+      rlang::eval_tidy(quosure, if (!is.null(data)) as.list(data)[intersect(all.vars(quosure), names(data))])
+    }
+  }
+  select_rows(rows, evaluate(selection$subset), evaluate(selection$weights), selection$na_action)
+}
+
+# An `na.action` in a form that a fit can keep for later rows.
+lasting_na_action <- function(action) {
+  for (name in c("na.omit", "na.exclude", "na.fail", "na.pass")) {
+    if (identical(action, name) || identical(action, getExportedValue("stats", name))) {
+      return(name)
+    }
+  }
+  if (is.function(action)) detach_function(action, "na.action") else action
+}

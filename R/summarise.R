@@ -1,0 +1,94 @@
+# A summary stands in for the rows in every engine. Its columns are the design's, then the response
+# less any offset:
+#   n, weight, log_weight   the count of rows with positive weight, and the sums of w and log(w)
+#   mean, lowest, highest   each column's weighted mean and range
+#   factor, spread          F, with F'F the centred cross-product, and its column norms
+
+# Squares of numbers beyond this, or below its reciprocal, leave the range of a double.
+largest_value <- 1e100
+
+learning_rows <- function(rows) {
+  if (!is.null(rows$weights) && min(rows$weights, 1) == 0) slice_rows(rows, which(rows$weights > 0)) else rows
+}
+
+summary_columns <- function(design, rows) {
+  response <- rows$values[[1]]
+  offset <- total_offset(design, rows)
+  columns <- design_columns(design, rows, intercept = FALSE)
+  columns$terms <- c(columns$terms, list(list(list(if (is.null(offset)) response else as.double(response) - offset, NULL))))
+  columns
+}
+
+# Returns the summary, and the rows with their checksum.
+summarise_rows <- function(design, rows) {
+  used <- learning_rows(rows)
+  n <- row_count(used)
+  p <- length(design$names)
+  if (n == 0) {
+    refuse("Every row has weight zero, so there is nothing to fit. Check {.arg weights}.")
+  }
+  check_memory(min(n, p) * (p + 4 * min(n, p)), sprintf("A fit of %d coefficients to %d rows", p, n), "Use fewer columns.")
+  summary <- cpp_summarise(summary_columns(design, used), used$weights, design$intercept, conjugate_runtime())
+  reach <- pmax.int(abs(summary$lowest), abs(summary$highest))
+  extreme <- !is.finite(summary$mean) | reach > largest_value | reach > 0 & reach < 1 / largest_value
+  if (any(extreme)) {
+    check_finite(used)
+    name <- c(design$names[design$assign > 0], names(rows$values)[1])[which.max(extreme + (reach > largest_value))]
+    refuse("The values of {.var {name}} are too large or too small to square. Rescale them to lie within 1e-100 to 1e100.")
+  }
+  if (design$intercept) {
+    for (field in c("mean", "lowest", "highest")) summary[[field]] <- c(1, summary[[field]])
+    summary$spread <- c(0, summary$spread)
+  }
+  rows$checksum <- summary$checksum
+  summary$checksum <- NULL
+  summary$n <- as.double(n)
+  summary$log_weight <- sum(log(used$weights %||% 1))
+  list(summary = summary, rows = rows)
+}
+
+rows_checksum <- function(design, rows) {
+  cpp_checksum(summary_columns(design, learning_rows(rows)), conjugate_runtime())
+}
+
+empty_summary <- function(p) {
+  list(
+    weight = 0, mean = numeric(p + 1), spread = numeric(p + 1), lowest = rep(Inf, p + 1), highest = rep(-Inf, p + 1),
+    factor = matrix(0, 0, p + 1), n = 0, log_weight = 0
+  )
+}
+
+merge_summaries <- function(a, b, intercept) {
+  weight <- a$weight + b$weight
+  factor <- cpp_merged_factor(a, b, intercept, conjugate_runtime())
+  list(
+    weight = weight, mean = a$mean + (b$mean - a$mean) * (b$weight / weight), spread = sqrt(colSums(factor^2)),
+    lowest = pmin.int(a$lowest, b$lowest), highest = pmax.int(a$highest, b$highest), factor = factor,
+    n = a$n + b$n, log_weight = a$log_weight + b$log_weight
+  )
+}
+
+# The summary of the same rows under a design with more levels. Ranges become bounds.
+recode_summary <- function(summary, from, to) {
+  map <- recoding_map(from, to)
+  map <- rbind(cbind(map, 0), c(numeric(ncol(map)), 1))
+  lowest <- drop(summary$lowest %*% pmax(map, 0) + summary$highest %*% pmin(map, 0))
+  summary$highest <- drop(summary$highest %*% pmax(map, 0) + summary$lowest %*% pmin(map, 0))
+  summary$lowest <- lowest
+  summary$mean <- drop(summary$mean %*% map)
+  summary$factor <- summary$factor %*% map
+  summary$spread <- sqrt(colSums(summary$factor^2))
+  summary
+}
+
+# The weighted norm of each design column, centred if there is an intercept; 1 for a constant one.
+column_norms <- function(summary, intercept) {
+  norms <- if (intercept) summary$spread else sqrt(summary$spread^2 + summary$weight * summary$mean^2)
+  norms[summary$spread <= 1e-14 * sqrt(summary$weight) * abs(summary$mean)] <- 1
+  norms[-length(norms)]
+}
+
+# The variance of the response, on the scale of a row of weight 1.
+response_variance <- function(summary) {
+  summary$spread[length(summary$spread)]^2 / max(summary$n - 1, 1)
+}

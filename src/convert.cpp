@@ -1,0 +1,86 @@
+#include "convert.h"
+
+#include <string>
+
+namespace conjugate {
+namespace {
+
+// `variable` is list(values, table): a numeric vector or matrix, or factor codes and their coding.
+std::vector<Part> as_parts(SEXP variable, Index rows_needed) {
+  SEXP values = VECTOR_ELT(variable, 0);
+  SEXP table = VECTOR_ELT(variable, 1);
+  const Index rows = Rf_nrows(values);
+  if (rows < rows_needed) Rcpp::stop("A column is shorter than the data.");
+  const bool coded = Rf_isNull(table) == FALSE;
+  std::vector<Part> parts(Rf_ncols(coded ? table : values));
+  for (Index j = 0; j < length(parts); ++j) {
+    if (coded) {
+      parts[j] = {nullptr, INTEGER(values), as_matrix(table).col(j).data(), Rf_nrows(table)};
+    } else if (TYPEOF(values) == REALSXP) {
+      parts[j].real = REAL_RO(values) + j * rows;
+    } else {
+      parts[j].integer = INTEGER_RO(values) + j * rows;
+    }
+  }
+  return parts;
+}
+
+}  // namespace
+
+Runtime as_runtime(const Rcpp::List& runtime) {
+  return {&routines_named(Rcpp::as<std::string>(runtime["build"])), Rcpp::as<int>(runtime["threads"]),
+          Rcpp::checkUserInterrupt};
+}
+
+Columns as_columns(const Rcpp::List& columns) {
+  SEXP rows = columns["rows"];
+  const auto size = Rcpp::as<int>(columns["size"]);
+  Columns out = Rf_isNull(rows) == TRUE ? Columns(size, nullptr) : Columns(Rf_length(rows), INTEGER_RO(rows));
+  for (SEXP term : Rcpp::List(columns["terms"])) {
+    std::vector<std::vector<Part>> variables;
+    for (SEXP variable : Rcpp::List(term)) variables.push_back(as_parts(variable, size));
+    out.add_term(variables);
+  }
+  return out;
+}
+
+Summary as_summary(const Rcpp::List& summary) {
+  return {Rcpp::as<double>(summary["weight"]), as_vector(summary["mean"]), as_vector(summary["spread"]),
+          as_matrix(summary["factor"])};
+}
+
+std::uint64_t as_seed(const Rcpp::NumericVector& seed) {
+  return static_cast<std::uint64_t>(seed[0]) << 32U | static_cast<std::uint64_t>(seed[1]);
+}
+
+Indices as_indices(const Rcpp::IntegerVector& positions) {
+  Indices out;
+  for (const int position : positions) out.push_back(position - 1);
+  return out;
+}
+
+Rcpp::IntegerVector to_positions(const Indices& indices) {
+  Rcpp::IntegerVector out(length(indices));
+  for (Index i = 0; i < length(indices); ++i) out[i] = static_cast<int>(indices[i] + 1);
+  return out;
+}
+
+Vector as_vector(const Rcpp::NumericVector& x) { return Eigen::Map<const Vector>(x.begin(), x.size()); }
+
+ConstMatrixMap as_matrix(SEXP x) {
+  if (TYPEOF(x) != REALSXP) Rcpp::stop("Expected a matrix of doubles.");
+  return {REAL_RO(x), Rf_nrows(x), Rf_ncols(x)};
+}
+
+Rcpp::NumericVector to_vector(const Eigen::Ref<const Vector>& x) { return {x.data(), x.data() + x.size()}; }
+
+Rcpp::NumericMatrix to_matrix(const ConstMatrixRef& x) {
+  Output out(x.rows(), x.cols());
+  out.map = x;
+  return out.value;
+}
+
+Output::Output(Index rows, Index cols)
+    : value(Rcpp::no_init(static_cast<int>(rows), static_cast<int>(cols))), map(value.begin(), rows, cols) {}
+
+}  // namespace conjugate

@@ -1,0 +1,81 @@
+#include "elimination.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+namespace conjugate {
+namespace {
+
+// Orders the rows by their first entry that is not zero.
+Matrix in_staircase_order(Matrix rows) {
+  Indices lead(rows.rows(), rows.cols());
+  for (Index j = rows.cols() - 1; j >= 0; --j) {
+    for (Index i = 0; i < rows.rows(); ++i) {
+      if (rows(i, j) != 0) lead[i] = j;
+    }
+  }
+  if (std::is_sorted(lead.begin(), lead.end())) return rows;
+  Indices order(rows.rows());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) { return lead[a] < lead[b]; });
+  return select_rows(rows, order);
+}
+
+}  // namespace
+
+Elimination::Elimination(const Runtime& runtime, Matrix rows, Vector size)
+    : runtime_(runtime), rows_(in_staircase_order(std::move(rows))), size_(std::move(size)) {}
+
+double Elimination::remainder(Index column) const {
+  return rows_.col(column).tail(rows_.rows() - rank()).norm();
+}
+
+bool Elimination::is_explained(Index column, double allowance) const {
+  const double left = remainder(column);
+  if (left <= allowance) return true;
+  if (left > 1e-4 * size_(column)) return false;
+  Vector target = rows_.col(column).head(rank());
+  double size = size_(column);
+  for (Index i = rank() - 1; i >= 0; --i) {
+    const double coefficient = target(i) / rows_(i, pivots_[i]);
+    target.head(i) -= coefficient * rows_.col(pivots_[i]).head(i);
+    size += std::abs(coefficient) * size_(pivots_[i]);
+  }
+  return left <= kRounding * size;
+}
+
+void Elimination::eliminate(Index column) {
+  const Index top = rank();
+  pivots_.push_back(column);
+  Index end = rows_.rows();
+  while (end > top + 1 && rows_(end - 1, column) == 0) --end;
+  const Index height = end - top;
+  if (height == 1) return;
+
+  // The largest entry leads, which keeps the data's digits beside a very tight prior.
+  auto active = rows_.block(top, column, height, rows_.cols() - column);
+  Index largest = 0;
+  active.col(0).cwiseAbs().maxCoeff(&largest);
+  active.row(0).swap(active.row(largest));
+
+  Vector reflector = active.col(0);
+  const double pivot = -std::copysign(reflector.norm(), reflector(0));
+  const double tau = (pivot - reflector(0)) / pivot;
+  reflector /= reflector(0) - pivot;
+  reflector(0) = 1;
+  active.col(0).setZero();
+  active(0, 0) = pivot;
+  const Routines& routines = *runtime_.routines;
+  parallel_ranges(runtime_, active.cols() - 1, 128, 4.0 * static_cast<double>(height),
+                  [&](Index first, Index count, const Runtime&) {
+    for (Index j = first + 1; j <= first + count; ++j) {
+      double* values = &active(0, j);
+      const double along = routines.dot(reflector.data(), values, height);
+      routines.add_scaled(-tau * along, reflector.data(), values, height);
+    }
+  });
+}
+
+}  // namespace conjugate

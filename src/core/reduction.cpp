@@ -1,0 +1,172 @@
+#include "reduction.h"
+
+#include <cmath>
+
+#include "elimination.h"
+#include "linalg.h"
+
+namespace conjugate {
+namespace {
+
+// The summary in the prior's coordinates. The mean row over the factor is a rotation of the
+// weighted data, so the two stand in for them exactly.
+struct Rows {
+  Vector mean_row;
+  Matrix transformed;  // the factor, if the prior has a transform
+  Vector response;     // the mean row's entry, then the factor's, less the fit of the prior mean
+  Vector spread;
+  Vector size;  // uncentred norms
+  double response_size = 0;
+};
+
+Rows in_prior_coordinates(const Runtime& runtime, const Summary& data, const GaussianPrior& prior) {
+  const Index p = prior.mean.size();
+  const Vector mean_row = std::sqrt(data.weight) * data.mean;
+  const Vector size = (mean_row.cwiseAbs2() + data.spread.cwiseAbs2()).cwiseSqrt();
+  Rows rows{mean_row.head(p), {}, Vector(data.factor.rows() + 1), data.spread.head(p), size.head(p),
+            size(p) + size.head(p).dot(prior.mean.cwiseAbs())};
+  rows.response(0) = mean_row(p) - rows.mean_row.dot(prior.mean);
+  rows.response.tail(data.factor.rows()) = data.factor.col(p);
+  for (Index j = 0; j < p; ++j) {
+    if (prior.mean(j) != 0) rows.response.tail(data.factor.rows()) -= prior.mean(j) * data.factor.col(j);
+  }
+  if (prior.transform) {
+    const Matrix absolute = prior.transform->cwiseAbs();
+    rows.transformed = product(runtime, data.factor.leftCols(p), *prior.transform);
+    rows.mean_row = product(runtime, *prior.transform, rows.mean_row, Use::kTransposed);
+    rows.spread = product(runtime, absolute, rows.spread, Use::kTransposed);
+    rows.size = product(runtime, absolute, rows.size, Use::kTransposed);
+  }
+  return rows;
+}
+
+void set_free_part(const Runtime& runtime, const Matrix& r, Vector response, Reduction& out) {
+  out.inverse = invert_upper(runtime, r);
+  if (r.size() > 0) runtime.routines->solve_upper(const_view(r), Use::kAsIs, view(response));
+  out.free_solution = std::move(response);
+  out.log_determinant -= r.diagonal().array().abs().log().sum();
+}
+
+void borrow_rows(const Runtime& runtime, const Summary& data, const Rows& rows, Reduction& out) {
+  out.free = {0};
+  out.flat_count = 1;
+  set_free_part(runtime, rows.mean_row.head(1), rows.response.head(1), out);
+  out.coupling = rows.mean_row.tail(out.scale.size()).cwiseProduct(out.scale).transpose();
+  out.alias_coupling.resize(1, 0);
+  out.borrowed_rows = data.factor.col(1).data();
+  out.response = rows.response.tail(data.factor.rows());
+}
+
+// `order` lists the flat coordinates, then those of fixed precision, then the shrunk ones. Each
+// fixed precision enters as one more observation.
+Elimination stack_rows(const Runtime& runtime, const ConstMatrixRef& factor, const Rows& rows,
+                       const GaussianPrior& prior, const Indices& order) {
+  const Index observed = factor.rows() + 1;
+  Matrix stack = Matrix::Zero(observed + (prior.precision.array() > 0).count(), length(order) + 1);
+  Vector size(stack.cols());
+  Index next = observed;
+  for (Index k = 0; k < length(order); ++k) {
+    const Index j = order[k];
+    stack(0, k) = rows.mean_row(j);
+    stack.col(k).segment(1, factor.rows()) = factor.col(j);
+    if (prior.precision(j) > 0) stack(next++, k) = std::sqrt(prior.precision(j));
+    size(k) = rows.size(j);
+  }
+  stack.col(length(order)).head(observed) = rows.response;
+  size(length(order)) = rows.response_size;
+  return {runtime, std::move(stack), std::move(size)};
+}
+
+void eliminate_rows(const Runtime& runtime, const ConstMatrixRef& factor, const Rows& rows,
+                    const GaussianPrior& prior, Indices order, Reduction& out) {
+  const Index start = length(order);
+  const Index shrunk = length(out.shrunk);
+  const Index last = start + shrunk;
+  order.insert(order.end(), out.shrunk.begin(), out.shrunk.end());
+  Elimination work = stack_rows(runtime, factor, rows, prior, order);
+
+  Indices kept;
+  Indices aliased;
+  for (Index k = 0; k < start; ++k) {
+    const Index j = order[k];
+    const bool flat = prior.precision(j) == 0;
+    if (flat && work.is_explained(k, kAliased * rows.spread(j))) {
+      work.drop_remainder(k);
+      aliased.push_back(k);
+      out.aliased.push_back(j);
+      continue;
+    }
+    work.eliminate(k);
+    kept.push_back(k);
+    out.free.push_back(j);
+    if (flat) {
+      ++out.flat_count;
+    } else {
+      out.log_determinant += std::log(prior.precision(j)) / 2;
+    }
+  }
+  if (work.is_explained(last, 0)) work.drop_remainder(last);
+  const Index q = work.rank();
+  const auto top = work.rows().topRows(q);
+  set_free_part(runtime, select_columns(top, kept), top.col(last), out);
+  out.coupling = top.middleCols(start, shrunk) * out.scale.asDiagonal();
+  out.alias_coupling = select_columns(top, aliased);
+
+  Index height = work.rows().rows() - q;
+  if (height > shrunk) {
+    for (Index k = start; k < last; ++k) {
+      if (work.remainder(k) > 0) work.eliminate(k);
+    }
+    height = work.rank() - q;
+    out.residual = work.is_explained(last, 0) ? 0 : std::pow(work.remainder(last), 2);
+  }
+  out.own_rows = work.rows().block(q, start, height, shrunk);
+  out.response = work.rows().col(last).segment(q, height);
+}
+
+}  // namespace
+
+ConstMatrixMap Reduction::rows() const {
+  return {borrowed_rows != nullptr ? borrowed_rows : own_rows.data(), response.size(), scale.size()};
+}
+
+Reduction reduce(const Runtime& runtime, const Summary& data, const GaussianPrior& prior) {
+  const Rows rows = in_prior_coordinates(runtime, data, prior);
+  Reduction out;
+  Indices unshrunk;
+  Indices fixed;
+  for (Index j = 0; j < prior.penalty.size(); ++j) {
+    (prior.penalty(j) > 0 ? out.shrunk : prior.precision(j) > 0 ? fixed : unshrunk).push_back(j);
+  }
+  out.scale = select_rows(prior.penalty, out.shrunk).cwiseSqrt().cwiseInverse();
+  out.noise = select_rows(kAliased * rows.spread + kRounding * rows.size, out.shrunk).cwiseProduct(out.scale);
+  out.response_noise = kRounding * rows.response_size;
+
+  const bool centred_is_enough = !prior.transform && fixed.empty() && unshrunk == Indices{0} &&
+                                 rows.spread(0) == 0 && rows.mean_row(0) != 0 &&
+                                 data.factor.rows() <= length(out.shrunk);
+  unshrunk.insert(unshrunk.end(), fixed.begin(), fixed.end());
+  if (centred_is_enough) {
+    borrow_rows(runtime, data, rows, out);
+  } else if (prior.transform) {
+    eliminate_rows(runtime, rows.transformed, rows, prior, unshrunk, out);
+  } else {
+    eliminate_rows(runtime, data.factor, rows, prior, unshrunk, out);
+  }
+  return out;
+}
+
+Matrix whitening_transform(const Runtime& runtime, const Reduction& flat, bool intercept) {
+  const Index p = length(flat.free) + length(flat.aliased);
+  const Matrix explained = product(runtime, flat.inverse, flat.alias_coupling);
+  Matrix transform = Matrix::Identity(p, p);
+  for (Index i = 0; i < length(flat.free); ++i) {
+    const Index row = flat.free[i];
+    for (Index k = 0; k < length(flat.free); ++k) transform(row, flat.free[k]) = flat.inverse(i, k);
+    for (Index k = 0; k < length(flat.aliased); ++k) transform(row, flat.aliased[k]) = -explained(i, k);
+  }
+  if (intercept) transform(0, 0) = 1;
+  return transform;
+}
+
+}  // namespace conjugate

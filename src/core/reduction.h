@@ -1,0 +1,60 @@
+// Reduces a linear model with a Gaussian prior to a ridge regression on as few rows as possible.
+#pragma once
+
+#include <optional>
+
+#include "summary.h"
+
+namespace conjugate {
+
+// beta = mean + transform * u, where the coordinates u are independent given sigma^2 and lambda.
+// Coordinate j has precision (precision[j] + lambda penalty[j]) / sigma^2; at most one of the two
+// is positive, and a coordinate with neither is flat.
+struct GaussianPrior {
+  Vector mean;
+  Vector precision;
+  Vector penalty;
+  std::optional<Matrix> transform;  // the identity if absent
+};
+
+// Call the coordinates that lambda does not touch free, a, and the rest, scaled to have precision
+// lambda / sigma^2, shrunk, z. With unit noise e, the data and the fixed precisions amount to
+//
+//   free_response = R a + coupling z + sigma e,    response = Z z + sigma e,
+//
+// and a sum of squares, `residual`, that no coefficient can change.
+struct Reduction {
+  Indices free;
+  Indices shrunk;
+  Indices aliased;  // flat, explained by earlier flat coordinates, and held at zero
+  Index flat_count = 0;
+
+  Matrix inverse;  // R^-1, upper triangular
+  Vector free_solution;  // R^-1 free_response
+  Matrix coupling;
+  Matrix alias_coupling;  // the rows of R, continued into the aliased columns
+  // log of sqrt(product of the fixed precisions) / |R|
+  double log_determinant = 0;
+
+  // Z = rows() diag(scale), with no more rows than columns.
+  ConstMatrixMap rows() const;
+  Vector scale;
+  Vector noise;  // entries of a column of Z that are below this are rounding error
+  Vector response;
+  double response_noise = 0;
+  double residual = 0;
+
+  // Wide data with a flat intercept alone need no elimination, so Z stays in the summary.
+  Matrix own_rows;
+  const double* borrowed_rows = nullptr;
+};
+
+// The summary's factor must outlive the result.
+Reduction reduce(const Runtime& runtime, const Summary& data, const GaussianPrior& prior);
+
+// The transform under which X'X is the identity, after centring if there is an intercept. The column
+// of an aliased coefficient is the combination that the data cannot see. `flat` is the reduction
+// under the flat prior.
+Matrix whitening_transform(const Runtime& runtime, const Reduction& flat, bool intercept);
+
+}  // namespace conjugate

@@ -1,0 +1,68 @@
+// The body of each instruction-set build. routines.h states the contracts.
+#include <Eigen/Cholesky>
+#include <Eigen/Core>
+#include <Eigen/Eigenvalues>
+#include <Eigen/QR>
+
+#include "routines_streaming.inc"
+
+namespace conjugate {
+namespace {
+
+using Strided = Eigen::Map<Eigen::MatrixXd, 0, Eigen::OuterStride<>>;
+using ConstStrided = Eigen::Map<const Eigen::MatrixXd, 0, Eigen::OuterStride<>>;
+using InPlace = Eigen::Ref<Eigen::MatrixXd>;
+
+Strided map(View x) { return {x.data, x.rows, x.cols, Eigen::OuterStride<>(x.stride)}; }
+ConstStrided map(ConstView x) { return {x.data, x.rows, x.cols, Eigen::OuterStride<>(x.stride)}; }
+
+void add_product(double alpha, ConstView a, Use use_a, ConstView b, Use use_b, View out) {
+  if (use_a == Use::kAsIs && use_b == Use::kAsIs) {
+    map(out).noalias() += alpha * map(a) * map(b);
+  } else if (use_a == Use::kAsIs) {
+    map(out).noalias() += alpha * map(a) * map(b).transpose();
+  } else if (use_b == Use::kAsIs) {
+    map(out).noalias() += alpha * map(a).transpose() * map(b);
+  } else {
+    map(out).noalias() += alpha * map(a).transpose() * map(b).transpose();
+  }
+}
+
+bool cholesky(View a) {
+  InPlace matrix = map(a);
+  return Eigen::LLT<InPlace, Eigen::Upper>(matrix).info() == Eigen::Success;
+}
+
+void solve_upper(ConstView r, Use use, View b) {
+  if (use == Use::kAsIs) {
+    map(r).triangularView<Eigen::Upper>().solveInPlace(map(b));
+  } else {
+    map(r).transpose().triangularView<Eigen::Lower>().solveInPlace(map(b));
+  }
+}
+
+void triangularise(View a) {
+  InPlace matrix = map(a);
+  const Eigen::HouseholderQR<InPlace> in_place(matrix);
+  matrix.triangularView<Eigen::StrictlyLower>().setZero();
+}
+
+void tridiagonalise(View a, double* tau) {
+  const Eigen::Tridiagonalization<Eigen::MatrixXd> reduced(map(a));
+  map(a) = reduced.packedMatrix();
+  Eigen::Map<Eigen::VectorXd>(tau, a.rows - 1) = reduced.householderCoefficients();
+}
+
+bool eigen(View a, double* values) {
+  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(map(a));
+  map(a) = solver.eigenvectors();
+  Eigen::Map<Eigen::VectorXd>(values, a.rows) = solver.eigenvalues();
+  return solver.info() == Eigen::Success;
+}
+
+}  // namespace
+
+const Routines CONJUGATE_BUILD = {CONJUGATE_BUILD_NAME, stage, crossproduct, add_product, dot,
+  add_scaled, cholesky, solve_upper, triangularise, tridiagonalise, eigen};
+
+}  // namespace conjugate

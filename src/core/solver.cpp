@@ -1,0 +1,292 @@
+#include "solver.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <utility>
+
+#include "linalg.h"
+#include "random.h"
+
+namespace conjugate {
+namespace {
+
+// The tridiagonal form serves while the eigenvalues of ZZ' are within this ratio.
+constexpr double kWellConditioned = 1e-6;
+// A difference of squared norms that falls below this share of them has lost too many digits.
+constexpr double kCancelled = 1e-4;
+
+}  // namespace
+
+// A combination x'beta, for each row x, is x'centre + free'(sigma e) + shrunk'z.
+struct Solver::Loadings {
+  Vector centre;
+  Matrix free;
+  Matrix shrunk;
+  Matrix spectral;  // shrunk V
+  Vector outside;   // the squared norm of the part of `shrunk` that the data do not inform
+  Indices cancelled;  // the rows that lie almost wholly in the span of V
+  Indices unidentified;
+};
+
+// The mean, and the variance over sigma^2, of V'z at each node.
+struct Solver::Gains {
+  Matrix mean;
+  Matrix variance;
+  Array lambda;
+
+  Gains(const Spectrum& spectrum, const Array& nodes)
+      : mean(spectrum.values.size(), nodes.size()), variance(mean.rows(), mean.cols()), lambda(nodes) {
+    for (Index k = 0; k < lambda.size(); ++k) {
+      mean.col(k) = spectrum.mean(lambda(k));
+      variance.col(k) = (spectrum.values.array() + lambda(k)).inverse();
+    }
+  }
+
+  void apply(const Runtime& runtime, const Loadings& loadings, Index first, Components& out) const {
+    auto location = out.location.middleRows(first, loadings.centre.size());
+    auto unscaled = out.unscaled.middleRows(first, loadings.centre.size());
+    location = product(runtime, loadings.spectral, mean);
+    unscaled = product(runtime, loadings.spectral.cwiseAbs2(), variance);
+    const Vector fixed = row_squares(loadings.free);
+    for (Index k = 0; k < lambda.size(); ++k) {
+      location.col(k) += loadings.centre;
+      unscaled.col(k) += fixed + loadings.outside / lambda(k);
+    }
+  }
+};
+
+Solver::Solver(const Runtime& runtime, const Summary& data, GaussianPrior prior)
+    : prior_(std::move(prior)), reduction_(reduce(runtime, data, prior_)) {
+  basis_.emplace(runtime, row_gram(runtime, reduction_.rows(), reduction_.scale));
+  curve_ = basis_->curve(reduction_.response, reduction_.residual);
+  const double floor = std::max(kWellConditioned * curve_.largest(), reduction_.noise.squaredNorm());
+  if (!curve_.exceeds(floor)) {
+    basis_.reset();
+    ensure_spectrum(runtime);
+    const Index links = std::max(spectrum_->values.size() - 1, Index{0});
+    curve_ = {spectrum_->values, Vector::Zero(links), spectrum_->response, spectrum_->residual};
+  }
+  const Matrix unshrunk = Matrix::Zero(1, reduction_.scale.size());
+  centre_ = prior_.mean + to_coefficients(runtime, reduction_.free_solution.transpose(), unshrunk).transpose();
+}
+
+double Solver::smallest() const {
+  if (curve_.diagonal.size() == 0) return 0;
+  return basis_ ? kWellConditioned * curve_.largest() : curve_.diagonal.minCoeff();
+}
+
+void Solver::ensure_spectrum(const Runtime& runtime) {
+  if (!spectrum_) spectrum_ = decompose(runtime, reduction_);
+}
+
+Index Solver::block_height() const { return size() > 256 ? 128 : 256; }
+
+double Solver::flops_per_row() const {
+  return 2.0 * static_cast<double>(size() * (10 + length(reduction_.free) + curve_.diagonal.size()));
+}
+
+// Rows of beta - centre, from rows of z and of the free coordinates as they would be at z = 0.
+Matrix Solver::to_coefficients(const Runtime& runtime, Matrix free, const Matrix& shrunk) const {
+  const Matrix pull = product(runtime, shrunk, reduction_.coupling, Use::kAsIs, Use::kTransposed);
+  if (shrunk.cols() > 0) add_product(runtime, -1, pull, Use::kAsIs, reduction_.inverse, Use::kTransposed, free);
+  Matrix out = Matrix::Zero(free.rows(), prior_.penalty.size());
+  for (Index k = 0; k < free.cols(); ++k) out.col(reduction_.free[k]) = free.col(k);
+  for (Index k = 0; k < shrunk.cols(); ++k) {
+    out.col(reduction_.shrunk[k]) = shrunk.col(k) * reduction_.scale(k);
+  }
+  if (!prior_.transform) return out;
+  return product(runtime, out, *prior_.transform, Use::kAsIs, Use::kTransposed);
+}
+
+Vector Solver::mean(const Runtime& runtime, const Nodes& nodes) const {
+  Vector average = Vector::Zero(curve_.diagonal.size());
+  for (Index k = 0; k < nodes.weight.size(); ++k) {
+    average += nodes.weight(k) * (basis_ ? curve_.solve(nodes.lambda(k)) : spectrum_->mean(nodes.lambda(k)));
+  }
+  Matrix z;
+  if (basis_) {
+    z = product(runtime, reduction_.rows(), basis_->apply(average, Use::kAsIs), Use::kTransposed);
+    z = z.cwiseProduct(reduction_.scale);
+  } else {
+    z = product(runtime, spectrum_->vectors, average);
+  }
+  const Matrix no_noise = Matrix::Zero(1, length(reduction_.free));
+  return centre_ + to_coefficients(runtime, no_noise, z.transpose()).transpose();
+}
+
+// The part of each row outside the span of V. The second projection removes the first one's error.
+Matrix Solver::outside(const Runtime& runtime, const Matrix& shrunk) const {
+  Matrix out = shrunk;
+  for (int pass = 0; pass < 2; ++pass) {
+    const Matrix inside = product(runtime, out, spectrum_->vectors);
+    add_product(runtime, -1, inside, Use::kAsIs, spectrum_->vectors, Use::kTransposed, out);
+  }
+  return out;
+}
+
+Solver::Loadings Solver::project(const Runtime& runtime, Matrix x) const {
+  Loadings out;
+  out.centre = Vector::Zero(x.rows());
+  for (Index j = 0; j < x.cols(); ++j) {
+    runtime.routines->add_scaled(centre_(j), x.col(j).data(), out.centre.data(), x.rows());
+  }
+  Matrix size;  // of each entry before any cancellation
+  if (!reduction_.aliased.empty()) {
+    size = prior_.transform ? product(runtime, x.cwiseAbs(), prior_.transform->cwiseAbs()) : x.cwiseAbs();
+  }
+  if (prior_.transform) x = product(runtime, x, *prior_.transform);
+  const bool all_in_order = length(reduction_.free) == x.cols() &&
+                            std::is_sorted(reduction_.free.begin(), reduction_.free.end());
+  out.free = all_in_order ? times_upper(runtime, x, reduction_.inverse)
+                          : times_upper(runtime, select_columns(x, reduction_.free), reduction_.inverse);
+  out.shrunk = select_columns(x, reduction_.shrunk) * reduction_.scale.asDiagonal();
+  add_product(runtime, -1, out.free, Use::kAsIs, reduction_.coupling, Use::kAsIs, out.shrunk);
+  out.spectral = product(runtime, out.shrunk, spectrum_->vectors);
+
+  out.outside = Vector::Zero(x.rows());
+  if (spectrum_->is_deficient()) {
+    const Vector whole = row_squares(out.shrunk);
+    out.outside = whole - row_squares(out.spectral);
+    for (Index i = 0; i < x.rows(); ++i) {
+      if (out.outside(i) < kCancelled * whole(i)) out.cancelled.push_back(i);
+    }
+    const Vector exact = row_squares(outside(runtime, select_rows(out.shrunk, out.cancelled)));
+    for (Index k = 0; k < exact.size(); ++k) out.outside(out.cancelled[k]) = exact(k);
+  }
+
+  // A row is identified if its aliased entries follow from the others as they did in the data.
+  if (!reduction_.aliased.empty()) {
+    const Matrix gap = select_columns(x, reduction_.aliased) - product(runtime, out.free, reduction_.alias_coupling);
+    const Vector reach = row_squares(out.free).cwiseSqrt();
+    for (Index k = 0; k < gap.cols(); ++k) {
+      const Vector limit = 1e-9 * (size.col(reduction_.aliased[k]) + reach * reduction_.alias_coupling.col(k).norm());
+      for (Index i = 0; i < x.rows(); ++i) {
+        if (std::abs(gap(i, k)) > limit(i)) out.unidentified.push_back(i);
+      }
+    }
+  }
+  return out;
+}
+
+void Solver::row_components(const Runtime& runtime, const Columns& x, const Nodes& nodes, Components out) {
+  ensure_spectrum(runtime);
+  const Gains gains(*spectrum_, nodes.lambda);
+  parallel_ranges(runtime, x.rows(), block_height(), flops_per_row(),
+                  [&](Index first, Index count, const Runtime& inner) {
+    const Loadings rows = project(inner, x.block(first, count));
+    gains.apply(inner, rows, first, out);
+    for (const Index i : rows.unidentified) {
+      out.unscaled.row(first + i).setConstant(std::numeric_limits<double>::quiet_NaN());
+    }
+  });
+}
+
+Matrix Solver::unit_rows(const Indices& coefficients) const {
+  Matrix x = Matrix::Zero(length(coefficients), size());
+  for (Index i = 0; i < x.rows(); ++i) x(i, coefficients[i]) = 1;
+  return x;
+}
+
+// A shrunk coefficient's loadings are its row of V, which keeps the work linear in their number.
+void Solver::coefficient_components(const Runtime& runtime, const Indices& coefficients,
+                                    const Nodes& nodes, Components out) {
+  ensure_spectrum(runtime);
+  const Gains gains(*spectrum_, nodes.lambda);
+  const Vector uninformed = 1 - row_squares(spectrum_->vectors).array();
+  const bool deficient = spectrum_->is_deficient();
+  Indices position(size(), -1);
+  for (Index k = 0; !prior_.transform && k < uninformed.size(); ++k) {
+    if (!deficient || uninformed(k) >= kCancelled) position[reduction_.shrunk[k]] = k;
+  }
+  parallel_ranges(runtime, length(coefficients), block_height(), flops_per_row(),
+                  [&](Index first, Index count, const Runtime& inner) {
+    Indices general;
+    for (Index i = first; i < first + count; ++i) {
+      if (position[coefficients[i]] < 0) general.push_back(coefficients[i]);
+    }
+    const Loadings projected = project(inner, unit_rows(general));
+    Loadings all{Vector(count), Matrix::Zero(count, projected.free.cols()), {},
+                 Matrix(count, projected.spectral.cols()), Vector(count), {}, {}};
+    for (Index i = 0, next = 0; i < count; ++i) {
+      const Index k = position[coefficients[first + i]];
+      all.centre(i) = centre_(coefficients[first + i]);
+      if (k >= 0) {
+        all.spectral.row(i) = reduction_.scale(k) * spectrum_->vectors.row(k);
+        all.outside(i) = deficient ? std::pow(reduction_.scale(k), 2) * uninformed(k) : 0;
+      } else {
+        all.free.row(i) = projected.free.row(next);
+        all.spectral.row(i) = projected.spectral.row(next);
+        all.outside(i) = projected.outside(next);
+        ++next;
+      }
+    }
+    gains.apply(inner, all, first, out);
+  });
+}
+
+// The mean of the conditional covariances plus the covariance of the conditional means.
+void Solver::covariance(const Runtime& runtime, const Nodes& nodes, MatrixRef out) {
+  ensure_spectrum(runtime);
+  const Gains gains(*spectrum_, nodes.lambda);
+  const Vector weighted = nodes.weight * nodes.variance;
+  const Vector within = product(runtime, gains.variance, weighted);
+  const double beyond = spectrum_->is_deficient() ? (weighted.array() / nodes.lambda).sum() : 0;
+  const Vector average = product(runtime, gains.mean, nodes.weight.matrix());
+  const Matrix between = (gains.mean.colwise() - average) * nodes.weight.sqrt().matrix().asDiagonal();
+  parallel_ranges(runtime, size(), block_height(), flops_per_row(),
+                  [&](Index first, Index count, const Runtime& inner) {
+    Indices coefficients(count);
+    std::iota(coefficients.begin(), coefficients.end(), first);
+    Loadings rows = project(inner, unit_rows(coefficients));
+    Matrix inside = rows.spectral * within.asDiagonal();
+    add_product(inner, 1, product(inner, rows.spectral, between), Use::kAsIs, between, Use::kTransposed, inside);
+    const Matrix exact = outside(inner, select_rows(rows.shrunk, rows.cancelled));
+    for (Index k = 0; k < exact.rows(); ++k) {
+      rows.shrunk.row(rows.cancelled[k]) = exact.row(k);
+      rows.spectral.row(rows.cancelled[k]).setZero();
+    }
+    Matrix shrunk = beyond * rows.shrunk;
+    add_product(inner, 1, inside - beyond * rows.spectral, Use::kAsIs, spectrum_->vectors, Use::kTransposed, shrunk);
+    Matrix free = product(inner, rows.free, reduction_.inverse, Use::kAsIs, Use::kTransposed);
+    out.middleCols(first, count) = to_coefficients(inner, weighted.sum() * free, shrunk).transpose();
+  });
+  mirror_upper(out);
+}
+
+void Solver::draw(const Runtime& runtime, const Nodes& nodes, std::uint64_t seed, MatrixRef out) {
+  ensure_spectrum(runtime);
+  const Matrix& vectors = spectrum_->vectors;
+  parallel_ranges(runtime, out.rows(), block_height(), flops_per_row() + 100.0 * static_cast<double>(size()),
+                  [&](Index first, Index count, const Runtime& inner) {
+    Random random(seed, first);
+    Array variance = nodes.variance.segment(first, count);
+    for (Index i = 0; std::isfinite(nodes.df) && i < count; ++i) {
+      variance(i) *= nodes.df / (2 * random.gamma(nodes.df / 2));
+    }
+    const Array sigma = variance.sqrt();
+    const Array lambda = nodes.lambda.segment(first, count);
+
+    // z is a draw from its prior, with the part that the data inform replaced.
+    Matrix shrunk = Matrix::Zero(count, vectors.rows());
+    Matrix inside = Matrix::Zero(count, vectors.cols());
+    if (spectrum_->is_deficient()) {
+      shrunk = (sigma / lambda.sqrt()).matrix().asDiagonal() * random.normals(count, vectors.rows());
+      add_product(inner, -1, shrunk, Use::kAsIs, vectors, Use::kAsIs, inside);
+    }
+    const Matrix noise = random.normals(count, vectors.cols());
+    for (Index i = 0; i < count; ++i) {
+      const Array sd = sigma(i) * (spectrum_->values.array() + lambda(i)).rsqrt();
+      inside.row(i) += spectrum_->mean(lambda(i)).transpose() + noise.row(i).cwiseProduct(sd.matrix().transpose());
+    }
+    add_product(inner, 1, inside, Use::kAsIs, vectors, Use::kTransposed, shrunk);
+
+    const Matrix free_noise = sigma.matrix().asDiagonal() * random.normals(count, length(reduction_.free));
+    Matrix free = product(inner, free_noise, reduction_.inverse, Use::kAsIs, Use::kTransposed);
+    out.block(first, 0, count, size()) = to_coefficients(inner, std::move(free), shrunk).rowwise() + centre_.transpose();
+    out.col(size()).segment(first, count) = variance;
+  });
+}
+
+}  // namespace conjugate

@@ -1,0 +1,71 @@
+// The posterior of beta under a Gaussian prior. Given lambda and sigma^2 it is normal; with them
+// integrated out it is a mixture, with one Student t component for each node of a grid.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "reduction.h"
+#include "ridge_curve.h"
+#include "spectrum.h"
+
+namespace conjugate {
+
+// At node k, lambda is lambda[k] and sigma^2 is Inv-chi^2(df, variance[k]); df is infinite if known.
+struct Nodes {
+  Array lambda;
+  Array variance;
+  Array weight;
+  double df;
+};
+
+// A row for each linear combination of beta, and a column for each node. The conditional variance
+// is sigma^2 * unscaled; it is NaN for a row that aliasing leaves unidentified. A coefficient is taken given that the aliased ones are zero, as in lm().
+struct Components {
+  MatrixRef location;
+  MatrixRef unscaled;
+};
+
+class Solver {
+ public:
+  // The summary's factor must outlive the solver.
+  Solver(const Runtime& runtime, const Summary& data, GaussianPrior prior);
+
+  Index size() const { return prior_.mean.size(); }
+  const Reduction& reduction() const { return reduction_; }
+  const RidgeCurve& curve() const { return curve_; }
+  // A lower bound on the eigenvalues in the curve.
+  double smallest() const;
+
+  Vector mean(const Runtime& runtime, const Nodes& nodes) const;
+
+  // These need the spectrum, which the first of them to be called computes.
+  void row_components(const Runtime& runtime, const Columns& x, const Nodes& nodes, Components out);
+  void coefficient_components(const Runtime& runtime, const Indices& coefficients, const Nodes& nodes,
+                              Components out);
+  // The covariance of beta, given the mean of sigma^2 at each node.
+  void covariance(const Runtime& runtime, const Nodes& nodes, MatrixRef out);
+  // Row i of out becomes beta, then sigma^2, drawn at node i.
+  void draw(const Runtime& runtime, const Nodes& nodes, std::uint64_t seed, MatrixRef out);
+
+ private:
+  struct Loadings;
+  struct Gains;
+
+  void ensure_spectrum(const Runtime& runtime);
+  Index block_height() const;
+  double flops_per_row() const;
+  Matrix unit_rows(const Indices& coefficients) const;
+  Loadings project(const Runtime& runtime, Matrix x) const;
+  Matrix outside(const Runtime& runtime, const Matrix& shrunk) const;
+  Matrix to_coefficients(const Runtime& runtime, Matrix free, const Matrix& shrunk) const;
+
+  GaussianPrior prior_;
+  Reduction reduction_;
+  RidgeCurve curve_;
+  std::optional<TridiagonalBasis> basis_;  // the curve's basis, unless that is the spectrum
+  std::optional<Spectrum> spectrum_;
+  Vector centre_;  // beta at z = 0
+};
+
+}  // namespace conjugate
