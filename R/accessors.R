@@ -2,8 +2,9 @@
 #'
 #' These work as they do for [lm()].
 #'
-#' @param object,x,formula A fitted model.
-#' @param formula. A formula of changes, as for [update.formula()].
+#' @param object,x A fitted model.
+#' @param formula For `update()`, a formula of changes, as for [update.formula()]. For
+#'   `model.frame()`, a fitted model.
 #' @param evaluate `TRUE` to fit the updated model, or `FALSE` to return its call.
 #' @param ... For `update()`, arguments to change. Otherwise unused, since other packages pass
 #'   their own arguments to these generics.
@@ -48,7 +49,11 @@ model.frame.bayes_fit <- function(formula, ...) {
   batches <- stored_rows(formula)
   frames <- lapply(batches, rows_frame)
   frame <- do.call(rbind, lapply(frames, `[`, Reduce(intersect, lapply(frames, names))))
-  structure(droplevels(frame), terms = if (!is.null(formula$design$terms)) terms(formula), na.action = omitted_rows(batches))
+  structure(
+    droplevels(frame),
+    terms = if (!is.null(formula$design$terms)) terms(formula),
+    na.action = omitted_rows(batches)
+  )
 }
 
 #' @rdname accessors
@@ -57,7 +62,10 @@ model.matrix.bayes_lm <- function(object, ...) {
   batches <- stored_rows(object)
   design <- object$design
   check_memory(2 * sum(vapply(batches, row_count, 0)) * length(design$names), "The design matrix")
-  x <- do.call(rbind, lapply(batches, function(rows) cpp_design_matrix(design_columns(design, rows))))
+  x <- do.call(
+    rbind,
+    lapply(batches, function(rows) cpp_design_matrix(design_columns(design, rows)))
+  )
   dimnames(x) <- list(unlist(lapply(batches, row_labels)), design$names)
   contrasts <- lapply(design$variables[factor_names(design)], `[[`, "contrasts")
   structure(x, assign = design$assign, contrasts = if (length(contrasts) > 0) contrasts)
@@ -74,20 +82,32 @@ weights.bayes_fit <- function(object, ...) {
 
 #' @rdname accessors
 #' @export
-update.bayes_fit <- function(object, formula., ..., evaluate = TRUE) { # nolint: object_name_linter.
+update.bayes_fit <- function(object, formula, ..., evaluate = TRUE) {
   if (length(object$rows) > 1) {
-    refuse("{.fn update} repeats the first call, which would lose the rows from {.fn add_data}. Fit all the rows afresh.")
+    refuse(
+      "{.fn update} repeats the first call, which would lose the rows from {.fn add_data}. Fit all
+      the rows afresh."
+    )
   }
   call <- object$call
   changes <- match.call(expand.dots = FALSE)$...
   for (name in rlang::names2(changes)) {
-    if (name == "") refuse("Name each argument that {.fn update} should change.")
+    if (name == "") {
+      refuse("Name each argument that {.fn update} should change.")
+    }
     call[name] <- changes[name]
   }
-  if (!is.null(object$design$terms) && !"formula" %in% names(changes)) {
+  if (!is.null(object$design$terms)) {
     # The fit keeps only the constants of its formula, so other variables come from the caller.
-    call$formula <- if (missing(formula.)) formula(object) else stats::update.formula(formula(object), formula.)
-    environment(call$formula) <- list2env(as.list(object$design$env, all.names = TRUE), parent = parent.frame())
+    call$formula <- if (missing(formula)) {
+      stats::formula(object)
+    } else {
+      stats::update.formula(stats::formula(object), formula)
+    }
+    environment(call$formula) <- list2env(
+      as.list(object$design$env, all.names = TRUE),
+      parent = parent.frame()
+    )
   }
   if (evaluate) eval(call, parent.frame()) else call
 }
@@ -98,21 +118,41 @@ input_frame <- function(fit, batches = stored_rows(fit), most = Inf) {
   design <- fit$design
   share <- min(most / sum(vapply(batches, row_count, 0)), 1)
   batches <- lapply(batches, function(rows) {
-    slice_rows(rows, as.integer(round(seq(1, row_count(rows), length.out = ceiling(share * row_count(rows))))))
+    slice_rows(
+      rows,
+      as.integer(round(seq(1, row_count(rows), length.out = ceiling(share * row_count(rows)))))
+    )
   })
   frames <- lapply(batches, function(rows) {
     if (is.null(design$terms)) {
-      return(stats::setNames(as.data.frame(take(rows$values$x, rows$index)), design$variables$x$labels))
+      return(stats::setNames(
+        as.data.frame(take(rows$values$x, rows$index)),
+        design$variables$x$labels
+      ))
     }
     bare <- Filter(is.name, design$expressions[c(names(design$variables), design$offsets)])
-    columns <- c(stats::setNames(rows$values[names(bare)], vapply(bare, as.character, "")), rows$inputs)
-    structure(lapply(columns[predictor_inputs(design)], take, rows$index), class = "data.frame", row.names = seq_along(rows$index))
+    columns <- c(
+      stats::setNames(rows$values[names(bare)], vapply(bare, as.character, "")),
+      rows$inputs
+    )
+    structure(
+      lapply(columns[predictor_inputs(design)], take, rows$index),
+      class = "data.frame",
+      row.names = seq_along(rows$index)
+    )
   })
   frame <- if (length(frames) == 1) frames[[1]] else do.call(rbind, frames)
-  structure(frame, y = unlist(lapply(batches, row_response)), weights = unlist(lapply(batches, row_weights)))
+  structure(
+    frame,
+    y = unlist(lapply(batches, row_response)),
+    weights = unlist(lapply(batches, row_weights))
+  )
 }
 
 # The names of the data columns behind some of the formula's variables.
 predictor_inputs <- function(design, variables = c(names(design$variables), design$offsets)) {
-  intersect(all.vars(as.call(c(quote(list), unname(design$expressions[variables])))), names(design$inputs))
+  intersect(
+    all.vars(as.call(c(quote(list), unname(design$expressions[variables])))),
+    names(design$inputs)
+  )
 }

@@ -5,8 +5,8 @@
 #' posterior of one fit to all the rows, without reading the earlier ones again.
 #'
 #' Bases such as `poly()` and splines stay those of the first fit. Default scaling and the default
-#' \eqn{g} are recomputed from all the rows. New factor levels are accepted, unless the prior gives a
-#' value for each coefficient. A fit made from `as_prior()` counts all the rows in [nobs()] and
+#' \eqn{g} are recomputed from all the rows. New factor levels are accepted, unless the prior gives
+#' a value for each coefficient. A fit made from `as_prior()` counts all the rows in [nobs()] and
 #' [log_evidence()], but holds only its own for [fitted()] and [residuals()].
 #'
 #' @param fit A fitted model.
@@ -44,22 +44,37 @@ add_data.bayes_lm <- function(fit, newdata, weights = NULL) {
 
 read_further_rows <- function(fit, newdata, weights) {
   rows <- read_new_rows(fit$design, newdata, response = TRUE)
-  weights <- rlang::eval_tidy(weights, if (is.data.frame(newdata)) newdata) %||% new_weights(fit$design, newdata)
-  if (is.null(fit$design$terms)) weights <- weights %||% newdata[["weights"]]
+  weights <- rlang::eval_tidy(weights, if (is.data.frame(newdata)) newdata) %||%
+    new_weights(fit$design, newdata)
+  if (is.null(fit$design$terms)) {
+    weights <- weights %||% newdata[["weights"]]
+  }
   if (is.null(weights) && !is.null(fit$design$weights)) {
     refuse(c(
-      "The fit has the weights {.code {deparse1(fit$design$weights[[2]])}}, which {.arg newdata} does not provide.",
+      "The fit has the weights {.code {deparse1(fit$design$weights[[2]])}}, which {.arg newdata}
+      does not provide.",
       i = "Add their columns to {.arg newdata}, or give {.arg weights}."
     ))
   }
-  select_rows(rows, NULL, weights, if (is.null(fit$design$terms)) "na.fail" else fit$design$na_action)
+  select_rows(
+    rows,
+    NULL,
+    weights,
+    if (is.null(fit$design$terms)) "na.fail" else fit$design$na_action
+  )
 }
 
 #' @rdname add_data
 #' @export
 as_prior <- function(fit) {
   check_fit(fit, class = "bayes_lm")
-  new_prior("prior_fit", prior = fit$prior, sigma2 = fit$sigma2, design = fit$design, summary = if (!fit$prior_only) fit$summary)
+  new_prior(
+    "prior_fit",
+    prior = fit$prior,
+    sigma2 = fit$sigma2,
+    design = fit$design,
+    summary = if (!fit$prior_only) fit$summary
+  )
 }
 
 #' @export
@@ -72,7 +87,12 @@ check_same_model <- function(before, now, contrasts) {
     if (is.null(design$terms)) {
       design$names
     } else {
-      c(names(design$expressions)[1], if (design$intercept) "(Intercept)", sort(names(design$codings)), sort(design$offsets))
+      c(
+        names(design$expressions)[1],
+        if (design$intercept) "(Intercept)",
+        sort(names(design$codings)),
+        sort(design$offsets)
+      )
     }
   }
   if (!identical(shape(before), shape(now))) {

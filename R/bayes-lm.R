@@ -42,13 +42,24 @@
 #' x <- as.matrix(mtcars[c("wt", "hp")])
 #' coef(bayes_lm_fit(x, mtcars$mpg, prior_ridge()))
 #' @export
-bayes_lm <- function(formula, data, prior = prior_flat(), sigma2 = NULL, weights, subset,
-                     na.action, offset, contrasts = NULL, prior_only = FALSE) { # nolint: object_name_linter.
+bayes_lm <- function(
+  formula,
+  data,
+  prior = prior_flat(),
+  sigma2 = NULL,
+  weights,
+  subset,
+  na.action,
+  offset,
+  contrasts = NULL,
+  prior_only = FALSE
+) {
   check_model(prior, sigma2)
   check_flag(prior_only, "prior_only")
   data <- if (!missing(data) && !is.null(data)) check_data(data, "data")
   selection <- list(
-    weights = if (!missing(weights)) rlang::enquo(weights), subset = if (!missing(subset)) rlang::enquo(subset),
+    weights = if (!missing(weights)) rlang::enquo(weights),
+    subset = if (!missing(subset)) rlang::enquo(subset),
     na_action = if (missing(na.action)) getOption("na.action") else na.action
   )
   read <- read_formula(formula, data, if (!missing(offset)) substitute(offset))
@@ -56,11 +67,16 @@ bayes_lm <- function(formula, data, prior = prior_flat(), sigma2 = NULL, weights
   if (continued) {
     check_same_model(prior$design, read$design, contrasts)
     inputs <- find_objects(names(prior$design$inputs), data, environment(formula))
-    read$rows[c("values", "inputs")] <- read_new_rows(prior$design, inputs, TRUE, "data")[c("values", "inputs")]
+    read$rows[c("values", "inputs")] <- read_new_rows(prior$design, inputs, TRUE, "data")[c(
+      "values",
+      "inputs"
+    )]
   }
   rows <- apply_selection(read$rows, selection, data)
   design <- if (continued) prior$design else freeze_design(read$design, rows, contrasts)
-  if (!is.null(rows$weights)) design$weights <- weights_formula(selection$weights, data, rows$size)
+  if (!is.null(rows$weights)) {
+    design$weights <- weights_formula(selection$weights, data, rows$size)
+  }
   design$na_action <- lasting_na_action(selection$na_action)
   learn(new_fit(match.call(), design, prior, sigma2, prior_only), rows)
 }
@@ -70,7 +86,14 @@ bayes_lm <- function(formula, data, prior = prior_flat(), sigma2 = NULL, weights
 #' @param y A numeric vector: the response.
 #' @param intercept `TRUE` or `FALSE`: whether to add an intercept.
 #' @export
-bayes_lm_fit <- function(x, y, prior = prior_flat(), sigma2 = NULL, weights = NULL, intercept = TRUE) {
+bayes_lm_fit <- function(
+  x,
+  y,
+  prior = prior_flat(),
+  sigma2 = NULL,
+  weights = NULL,
+  intercept = TRUE
+) {
   check_model(prior, sigma2)
   check_flag(intercept, "intercept")
   read <- read_matrix(x, y, weights, intercept)

@@ -1,8 +1,8 @@
 #' Posterior summaries of the parameters
 #'
 #' `coef()` is the posterior mean, `vcov()` the posterior covariance, and `confint()` gives credible
-#' intervals. Under a Gaussian prior they are exact, with any estimated \eqn{\lambda} integrated out.
-#' Under the flat prior `vcov()` is that of [lm()] times \eqn{\nu/(\nu - 2)}, the variance of a
+#' intervals. Under a Gaussian prior they are exact, with any estimated \eqn{\lambda} integrated
+#' out. Under the flat prior `vcov()` is that of [lm()] times \eqn{\nu/(\nu - 2)}, the variance of a
 #' Student t. A variance that does not exist is `Inf`.
 #'
 #' `sigma()` is the scale \eqn{\sigma_n} of the posterior of \eqn{\sigma^2}, which is `lm()`'s value
@@ -33,7 +33,11 @@ coef.bayes_lm <- function(object, ...) {
 vcov.bayes_lm <- function(object, ...) {
   check_no_dots(...)
   names <- names(object$coefficients)
-  check_memory(length(names)^2, sprintf("The covariance of %d coefficients", length(names)), "summary() gives their standard deviations.")
+  check_memory(
+    length(names)^2,
+    sprintf("The covariance of %d coefficients", length(names)),
+    "summary() gives their standard deviations."
+  )
   covariance <- posterior_covariance(object)
   dimnames(covariance) <- list(names, names)
   covariance
@@ -47,10 +51,26 @@ confint.bayes_lm <- function(object, parm, level = 0.95, type = c("equal", "hpd"
   type <- check_choice(type, c("equal", "hpd"), "type")
   p <- length(object$coefficients)
   at <- if (missing(parm)) seq_len(p) else parameter_positions(object, parm, "parm")
-  out <- matrix(NA_real_, length(at), 2, dimnames = list(c(names(object$coefficients), object$posterior$scales)[at], interval_labels(level, type)))
-  out[at <= p, ] <- over_coefficients(object, at[at <= p], function(x) marginal_interval(x, level, type))
+  out <- matrix(
+    NA_real_,
+    length(at),
+    2,
+    dimnames = list(
+      c(names(object$coefficients), object$posterior$scales)[at],
+      interval_labels(level, type)
+    )
+  )
+  out[at <= p, ] <- over_coefficients(object, at[at <= p], function(x) {
+    marginal_interval(x, level, type)
+  })
   if (any(at > p)) {
-    out[at > p, ] <- t(vapply(scale_distributions(object)[at[at > p] - p], credible_interval, numeric(2), level, type))
+    out[at > p, ] <- t(vapply(
+      scale_distributions(object)[at[at > p] - p],
+      credible_interval,
+      numeric(2),
+      level,
+      type
+    ))
   }
   out
 }
@@ -79,12 +99,20 @@ parameter_names <- function(fit) {
 }
 
 parameter_positions <- function(fit, which, arg) {
-  check_that((is.character(which) || is.numeric(which)) && length(which) > 0, which, arg, "names or positions of parameters")
+  check_that(
+    (is.character(which) || is.numeric(which)) && length(which) > 0,
+    which,
+    arg,
+    "names or positions of parameters"
+  )
   names <- parameter_names(fit)
   at <- if (is.character(which)) match(which, names) else seq_along(fit$coefficients)[which]
   at[is.na(at)] <- match(paste0("`", which[is.na(at)], "`"), names)
   if (anyNA(at)) {
-    refuse(c("{.arg {arg}} has {.val {which[is.na(at)][1]}}, which is not a parameter.", i = "The parameters are {some(names, 30)}."))
+    refuse(c(
+      "{.arg {arg}} has {.val {which[is.na(at)][1]}}, which is not a parameter.",
+      i = "The parameters are {some(names, 30)}."
+    ))
   }
   at
 }
@@ -96,7 +124,10 @@ in_batches <- function(fit, size, f) {
   if (size <= step) {
     return(f(NULL))
   }
-  do.call(rbind, lapply(seq(1, size, by = step), function(first) f(first:min(first + step - 1, size))))
+  do.call(
+    rbind,
+    lapply(seq(1, size, by = step), function(first) f(first:min(first + step - 1, size)))
+  )
 }
 
 over_coefficients <- function(fit, which, f) {

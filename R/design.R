@@ -17,10 +17,15 @@ read_formula <- function(formula, data, offset = NULL) {
   check_variables(values, size)
   check_response(values[[1]], names(values)[1])
 
-  is_input <- names(objects) %in% names(data) & !is.environment(data) | size > 1 & vapply(objects, NROW, 0) == size
+  is_input <- names(objects) %in%
+    names(data) &
+    !is.environment(data) |
+    size > 1 & vapply(objects, NROW, 0) == size
   inputs <- objects[is_input]
   computed <- which(!vapply(design$expressions, is.name, NA))
-  if (size == 1) inputs <- objects[is_input | names(objects) %in% as.character(design$expressions)]
+  if (size == 1) {
+    inputs <- objects[is_input | names(objects) %in% as.character(design$expressions)]
+  }
   for (i in computed) {
     design$expressions[[i]] <- freeze_expression(design$expressions[[i]], values[[i]], objects, env)
     if (size > 0 && depends_on_other_rows(design$expressions[[i]], values[[i]], inputs, env)) {
@@ -28,7 +33,11 @@ read_formula <- function(formula, data, offset = NULL) {
     }
   }
   calls <- as.call(c(quote(list), unname(design$expressions[computed])))
-  design$env <- capture_environment(setdiff(all.vars(calls), names(inputs)), env, setdiff(all.names(calls), c("list", names(inputs))))
+  design$env <- capture_environment(
+    setdiff(all.vars(calls), names(inputs)),
+    env,
+    setdiff(all.names(calls), c("list", names(inputs)))
+  )
   environment(design$terms) <- design$env
   design$inputs <- vapply(inputs, input_type, "")
   rows <- new_rows(values, inputs[names(inputs) %in% all.vars(calls)], size, data)
@@ -49,7 +58,7 @@ with_factors <- function(rows, design) {
 }
 
 predictor_names <- function(design) {
-  unique(unlist(lapply(design$codings, names), use.names = FALSE))
+  intersect(names(design$expressions), unlist(lapply(design$codings, names), use.names = FALSE))
 }
 
 # Fixes the levels, contrasts and coefficient names from the rows in use.
@@ -57,17 +66,29 @@ freeze_design <- function(design, rows, contrasts = NULL) {
   if (row_count(rows) == 0) {
     refuse(c(
       "There are no rows to fit.",
-      i = if (length(rows$omitted) > 0) "Every row has a missing value. Leave out the variables that are mostly missing.",
+      i = if (length(rows$omitted) > 0) {
+        "Every row has a missing value. Leave out the variables that are mostly missing."
+      },
       i = if (length(rows$omitted) == 0) "Check {.arg data} and {.arg subset}."
     ))
   }
   names <- predictor_names(design)
   design$variables <- Map(
-    describe_variable, rows$values[names], design$expressions[names], names, list(rows$index), names %in% design$text
+    describe_variable,
+    rows$values[names],
+    design$expressions[names],
+    names,
+    list(rows$index),
+    names %in% design$text
   )
   design$text <- NULL
   factors <- factor_names(design)
-  check_that(is.null(contrasts) || is.list(contrasts) && rlang::is_named2(contrasts), contrasts, "contrasts", "a named list")
+  check_that(
+    is.null(contrasts) || is.list(contrasts) && rlang::is_named2(contrasts),
+    contrasts,
+    "contrasts",
+    "a named list"
+  )
   for (name in names(contrasts)) {
     at <- factors[factors == name | factors == paste0("`", name, "`")]
     if (length(at) == 0) {
@@ -104,9 +125,13 @@ with_columns <- function(design, n) {
     check_design_size(design, n)
     design$variables[factors] <- Map(with_coding, design$variables[factors], factors)
   }
-  names <- over_terms(design, function(variable, name, code) {
-    paste0(name, if (code == 2 && !is.null(variable$levels)) variable$levels else variable$labels)
-  }, function(a, b) paste(a, b, sep = ":"))
+  names <- over_terms(
+    design,
+    function(variable, name, code) {
+      paste0(name, if (code == 2 && !is.null(variable$levels)) variable$levels else variable$labels)
+    },
+    function(a, b) paste(a, b, sep = ":")
+  )
   design$assign <- c(if (design$intercept) 0L, rep(seq_along(names), lengths(names)))
   design$names <- c(if (design$intercept) "(Intercept)", unlist(names, use.names = FALSE))
   if (length(design$names) == 0) {
@@ -121,7 +146,11 @@ over_terms <- function(design, each, join) {
   variables <- design$variables[unlist(lapply(design$codings, names), use.names = FALSE)]
   parts <- Map(each, variables, names(variables), unlist(design$codings, use.names = FALSE))
   lapply(by_term(parts, design), function(x) {
-    if (length(x) == 1) x[[1]] else Reduce(function(a, b) join(rep(a, length(b)), rep(b, each = length(a))), x)
+    if (length(x) == 1) {
+      x[[1]]
+    } else {
+      Reduce(function(a, b) join(rep(a, length(b)), rep(b, each = length(a))), x)
+    }
   })
 }
 
@@ -139,8 +168,16 @@ check_design_size <- function(design, n) {
   widest <- names(design$codings)[which.max(widths)]
   check_memory(
     3 * min(n, p) * p + 2 * levels^2,
-    sprintf("A fit of about %s coefficients to %s rows", format(p, big.mark = ","), format(n, big.mark = ",")),
-    sprintf("`%s` alone gives %s columns. If it identifies rows, leave it out; otherwise pool its levels.", widest, max(widths))
+    sprintf(
+      "A fit of about %s coefficients to %s rows",
+      format(p, big.mark = ","),
+      format(n, big.mark = ",")
+    ),
+    sprintf(
+      "`%s` alone gives %s columns. If it identifies rows, leave it out; otherwise pool its levels.",
+      widest,
+      max(widths)
+    )
   )
 }
 
@@ -151,43 +188,67 @@ as_columns <- function(rows, terms) {
 # The design matrix as the core reads it: for each term, its variables' values and codings.
 design_columns <- function(design, rows, intercept = design$intercept) {
   names <- unlist(lapply(design$codings, names), use.names = FALSE)
-  parts <- Map(function(variable, value, code) {
-    if (is.null(variable$levels)) {
-      return(list(value, NULL))
-    }
-    value <- as_factor(value)
-    list(value, coding_table(variable, value, code))
-  }, design$variables[names], rows$values[names], unlist(design$codings, use.names = FALSE))
+  parts <- Map(
+    function(variable, value, code) {
+      if (is.null(variable$levels)) {
+        return(list(value, NULL))
+      }
+      value <- as_factor(value)
+      list(value, coding_table(variable, value, code))
+    },
+    design$variables[names],
+    rows$values[names],
+    unlist(design$codings, use.names = FALSE)
+  )
   as_columns(rows, c(if (intercept) list(list()), by_term(parts, design)))
 }
 
 # The sum of the offsets in all `size` rows, or NULL.
 total_offset <- function(design, rows) {
   if (length(design$offsets) > 0) {
-    Reduce(`+`, lapply(design$offsets, function(name) {
-      value <- rows$values[[name]]
-      check_that(is.numeric(value) && NCOL(value) == 1, value, name, "one number for each row")
-      as.double(value)
-    }))
+    Reduce(
+      `+`,
+      lapply(design$offsets, function(name) {
+        value <- rows$values[[name]]
+        check_that(is.numeric(value) && NCOL(value) == 1, value, name, "one number for each row")
+        as.double(value)
+      })
+    )
   }
 }
 
 # The design of a plain matrix: one variable, `x`, whose columns name the coefficients.
 matrix_design <- function(x, intercept) {
   labels <- colnames(x)
-  names <- if (is.null(labels)) paste0("x", seq_len(ncol(x))) else ifelse(nzchar(labels), labels, paste0("x", seq_len(ncol(x))))
+  names <- if (is.null(labels)) {
+    paste0("x", seq_len(ncol(x)))
+  } else {
+    ifelse(nzchar(labels), labels, paste0("x", seq_len(ncol(x))))
+  }
   list(
-    terms = NULL, expressions = list(y = quote(y), x = quote(x)), offsets = character(), codings = list(x = c(x = 1L)),
-    intercept = intercept, env = baseenv(), inputs = c(y = "numeric", x = "numeric"), named = !is.null(labels),
+    terms = NULL,
+    expressions = list(y = quote(y), x = quote(x)),
+    offsets = character(),
+    codings = list(x = c(x = 1L)),
+    intercept = intercept,
+    env = baseenv(),
+    inputs = c(y = "numeric", x = "numeric"),
+    named = !is.null(labels),
     variables = list(x = list(labels = names, degree = rep(1, ncol(x)))),
-    assign = c(if (intercept) 0L, seq_len(ncol(x))), names = c(if (intercept) "(Intercept)", names)
+    assign = c(if (intercept) 0L, seq_len(ncol(x))),
+    names = c(if (intercept) "(Intercept)", names)
   )
 }
 
 as_numeric_matrix <- function(x, arg) {
   if (is.data.frame(x)) {
-    for (name in names(x)[!vapply(x, function(column) is.numeric(column) || is.logical(column), NA)]) {
-      refuse("Column {.var {name}} of {.arg {arg}} is not numeric. Convert it, or use {.fn bayes_lm} and a formula.")
+    for (name in names(x)[
+      !vapply(x, function(column) is.numeric(column) || is.logical(column), NA)
+    ]) {
+      refuse(
+        "Column {.var {name}} of {.arg {arg}} is not numeric. Convert it, or use {.fn bayes_lm} and
+        a formula."
+      )
     }
     x <- as.matrix(list2DF(lapply(x, plain_numbers)))
   }

@@ -20,19 +20,30 @@ draws <- function(fit, n = 4000) {
 
 parameter_draws <- function(fit, n, seed) {
   names <- parameter_names(fit)
-  check_memory(n * (length(names) + 8), sprintf("A matrix of %.0f draws", n), "Ask for fewer draws.")
+  check_memory(
+    n * (length(names) + 8),
+    sprintf("A matrix of %.0f draws", n),
+    "Ask for fewer draws."
+  )
   out <- posterior_draws(fit, n, seed)
   dimnames(out) <- list(NULL, names)
   out
 }
 
-# Joint draws for batches of rows: `f`, with a column for each draw and any offset added, and `sigma2`.
+# Joint draws for batches of rows: `f`, with a column for each draw and any offset added, and
+# `sigma2`.
 function_draws <- function(fit, batches, n, seed) {
   size <- sum(vapply(batches, row_count, 0))
-  check_memory(3 * size * n, sprintf("%.0f draws for each of %.0f rows", n, size), "Ask for fewer draws or rows.")
+  check_memory(
+    3 * size * n,
+    sprintf("%.0f draws for each of %.0f rows", n, size),
+    "Ask for fewer draws or rows."
+  )
   out <- row_draws(fit, batches, n, seed)
   offsets <- lapply(batches, function(rows) take(total_offset(fit$design, rows), rows$index))
-  if (length(fit$design$offsets) > 0) out$f <- out$f + unlist(offsets)
+  if (length(fit$design$offsets) > 0) {
+    out$f <- out$f + unlist(offsets)
+  }
   rownames(out$f) <- unlist(lapply(batches, row_labels))
   out
 }
@@ -48,7 +59,9 @@ row_draws.bayes_lm <- function(fit, batches, n, seed) {
   beta[fit$posterior$aliased, ] <- 0
   f <- lapply(batches, function(rows) {
     out <- cpp_multiply(design_columns(fit$design, rows), beta, conjugate_runtime())
-    if (length(fit$posterior$aliased) > 0) out[is.na(summarise_marginals(fit, rows, "none", NULL, FALSE)), ] <- NA
+    if (length(fit$posterior$aliased) > 0) {
+      out[is.na(summarise_marginals(fit, rows, "none", NULL, FALSE)), ] <- NA
+    }
     out
   })
   list(f = do.call(rbind, f), sigma2 = draws[, "sigma2"])
@@ -56,13 +69,14 @@ row_draws.bayes_lm <- function(fit, batches, n, seed) {
 
 #' Simulate responses from the posterior predictive distribution
 #'
-#' Each simulation takes a fresh draw of the parameters and adds noise, so it carries the uncertainty
-#' of both. For a fit with `prior_only = TRUE` this is the prior predictive distribution.
+#' Each simulation takes a fresh draw of the parameters and adds noise, so it carries the
+#' uncertainty of both. For a fit with `prior_only = TRUE` this is the prior predictive
+#' distribution.
 #'
 #' @inheritParams predict.bayes_fit
 #' @param nsim A whole number: how many responses to simulate for each row.
-#' @param seed `NULL` to use the current random stream, or a number for [set.seed()], after which the
-#'   stream is put back as it was.
+#' @param seed `NULL` to use the current random stream, or a number for [set.seed()], after which
+#'   the stream is put back as it was.
 #' @return A data frame with a column for each simulation, as from [simulate()] on an `lm()` fit. A
 #'   row of weight zero has no finite variance, and is `NA`.
 #' @examples
@@ -73,7 +87,12 @@ simulate.bayes_fit <- function(object, nsim = 1, seed = NULL, newdata = NULL, we
   check_no_dots(...)
   check_count(nsim, "nsim")
   if (!is.null(seed)) {
-    check_that(is_number(seed) && abs(seed) <= .Machine$integer.max, seed, "seed", "a whole number or NULL")
+    check_that(
+      is_number(seed) && abs(seed) <= .Machine$integer.max,
+      seed,
+      "seed",
+      "a whole number or NULL"
+    )
     withr::local_seed(seed)
   }
   batches <- with_prediction_weights(object, rows_to_predict(object, newdata), newdata, weights)

@@ -5,8 +5,8 @@
 #' their log Bayes factor.
 #'
 #' A flat intercept, and \eqn{\log\sigma^2} under its default prior, are given density 1, which
-#' cancels between models that share them. Any other flat direction makes the value arbitrary, and is
-#' refused.
+#' cancels between models that share them. Any other flat direction makes the value arbitrary, and
+#' is refused.
 #'
 #' @param fit A fitted model.
 #' @return A number.
@@ -23,9 +23,18 @@ log_evidence <- function(fit) {
 #' @export
 log_evidence.exact_posterior <- function(fit) {
   model <- fit$posterior
-  flat <- setdiff(which(model$prior$penalty == 0 & model$prior$precision == 0), c(model$aliased, if (fit$design$intercept) 1))
-  if (length(flat) > 0 || isTRUE(model$prior$mixed[1]) && fit$design$intercept && model$curve$flat > 0) {
-    where <- if (any(model$prior$mixed[c(flat, 1)])) "the null space of its matrix" else some(fit$design$names[flat])
+  flat <- setdiff(
+    which(model$prior$penalty == 0 & model$prior$precision == 0),
+    c(model$aliased, if (fit$design$intercept) 1)
+  )
+  if (
+    length(flat) > 0 || isTRUE(model$prior$mixed[1]) && fit$design$intercept && model$curve$flat > 0
+  ) {
+    where <- if (any(model$prior$mixed[c(flat, 1)])) {
+      "the null space of its matrix"
+    } else {
+      some(fit$design$names[flat])
+    }
     refuse(c(
       "The evidence is arbitrary, because the prior is flat for {where}.",
       i = "Use a prior that is proper for every slope, such as {.fn prior_g} or {.fn prior_ridge}."
@@ -37,8 +46,8 @@ log_evidence.exact_posterior <- function(fit) {
 #' The posterior of the shrinkage parameter
 #'
 #' The marginal posterior of an estimated \eqn{\lambda}, on the grid that the fit found for it. Its
-#' tail can be too heavy to have a mean, so summarise it by quantiles, as [summary()] and [confint()]
-#' do. For a standardised prior, \eqn{\lambda} refers to the scaled columns.
+#' tail can be too heavy to have a mean, so summarise it by quantiles, as [summary()] and
+#' [confint()] do. For a standardised prior, \eqn{\lambda} refers to the scaled columns.
 #'
 #' @param fit A fit from [bayes_lm()] with an estimated \eqn{\lambda}.
 #' @return A data frame with a row for each node: `lambda`; its posterior `density`; the quadrature
@@ -64,7 +73,12 @@ lambda_posterior.exact_posterior <- function(fit) {
   }
   nodes <- grid_nodes(model, split_panels(model$grid$panels, 4))
   t <- pmin(pmax(nodes$t, -700), 700)
-  out <- data.frame(exp(t), density = exp(nodes$log_density - nodes$log_total - t), weight = nodes$weight, log_evidence = nodes$log_evidence)
+  out <- data.frame(
+    exp(t),
+    density = exp(nodes$log_density - nodes$log_total - t),
+    weight = nodes$weight,
+    log_evidence = nodes$log_evidence
+  )
   names(out)[1] <- model$grid$name
   out
 }

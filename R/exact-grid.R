@@ -4,20 +4,26 @@ grid_log_density <- function(model, t) {
   conditional_terms(model, t)$log_evidence + law_log_density(model$grid$law, t)
 }
 
-# The search starts from the span of the data's own scales and the prior's mode; beyond that span the
-# density has no further bends.
+# The search starts from the span of the data's own scales and the prior's mode; beyond that span
+# the density has no further bends.
 find_panels <- function(model) {
   curve <- model$curve
   spectrum <- log(c(curve$smallest, curve$largest))
   anchors <- if (model$grid$name == "sigma2") {
-    c(log((curve$residual + c(0, sum(curve$response^2))) / model$df), if (model$prior$absolute) spectrum)
+    c(
+      log((curve$residual + c(0, sum(curve$response^2))) / model$df),
+      if (model$prior$absolute) spectrum
+    )
   } else {
     (spectrum - if (model$prior$absolute) log(model$noise$known) else 0) / model$grid$lambda_power
   }
   anchors <- c(anchors[is.finite(anchors)], law_mode(model$grid$law))
   panels <- cpp_find_mass(function(t) grid_log_density(model, t), min(anchors), max(anchors))
   if (is.null(panels)) {
-    refuse("The posterior of {.arg {model$grid$name}} has a tail too heavy to integrate. Give it a less vague prior.")
+    refuse(
+      "The posterior of {.arg {model$grid$name}} has a tail too heavy to integrate. Give it a less
+      vague prior."
+    )
   }
   panels
 }
@@ -55,12 +61,24 @@ grid_distribution <- function(model) {
   mass <- panel_mass(model, panels)
   tail_mass <- function(t, lower) {
     inside <- which(panels$lower < t & t < panels$upper)
-    part <- if (lower) list(lower = panels$lower[inside], upper = t) else list(lower = t, upper = panels$upper[inside])
-    sum(mass[if (lower) panels$upper <= t else panels$lower >= t], if (length(inside) == 1) panel_mass(model, part))
+    part <- if (lower) {
+      list(lower = panels$lower[inside], upper = t)
+    } else {
+      list(lower = t, upper = panels$upper[inside])
+    }
+    sum(
+      mass[if (lower) panels$upper <= t else panels$lower >= t],
+      if (length(inside) == 1) panel_mass(model, part)
+    )
   }
   quantile <- function(p) {
     at <- min(findInterval(p, cumsum(mass)) + 1, length(mass))
-    stats::uniroot(function(t) tail_mass(t, TRUE) - p, c(panels$lower[at], panels$upper[at]), tol = 1e-11, extendInt = "upX")$root
+    stats::uniroot(
+      function(t) tail_mass(t, TRUE) - p,
+      c(panels$lower[at], panels$upper[at]),
+      tol = 1e-11,
+      extendInt = "upX"
+    )$root
   }
   distribution(
     function(p) exp(vapply(pmin(pmax(p, 1e-14), 1 - 1e-12), quantile, 0)),
@@ -74,13 +92,17 @@ grid_distribution <- function(model) {
 draw_grid <- function(model, uniform) {
   cells <- split_panels(model$grid$panels, 32)
   width <- cells$upper - cells$lower
-  log_density <- matrix(grid_log_density(model, cells$lower + outer(width, 0:2 / 2)) - model$log_evidence, ncol = 3)
+  log_density <- matrix(
+    grid_log_density(model, cells$lower + outer(width, 0:2 / 2)) - model$log_evidence,
+    ncol = 3
+  )
   cumulative <- c(0, cumsum(width * exp(log_density) %*% c(1, 4, 1)))
   target <- uniform * cumulative[length(cumulative)]
   cell <- findInterval(target, cumulative, left.open = TRUE)
   within <- (target - cumulative[cell]) / (cumulative[cell + 1] - cumulative[cell])
   rise <- log_density[cell, 3] - log_density[cell, 1]
-  cells$lower[cell] + width[cell] * ifelse(abs(rise) < 1e-8, within, log1p(within * expm1(rise)) / rise)
+  cells$lower[cell] +
+    width[cell] * ifelse(abs(rise) < 1e-8, within, log1p(within * expm1(rise)) / rise)
 }
 
 # sigma^2 given lambda can be far narrower than its marginal, so that mixture needs nodes no further
@@ -101,16 +123,26 @@ noise_nodes <- function(model) {
 inv_chisq_mixture <- function(nodes) {
   squares <- nodes$df * nodes$variance
   mix <- function(x, f) vapply(x, function(value) sum(nodes$weight * f(value)), 0)
-  probability <- function(x, lower) mix(x, function(value) stats::pchisq(squares / max(value, 0), nodes$df, lower.tail = !lower))
+  probability <- function(x, lower) {
+    mix(x, function(value) stats::pchisq(squares / max(value, 0), nodes$df, lower.tail = !lower))
+  }
   quantile <- function(p) {
     ends <- range(squares) / stats::qchisq(p, nodes$df, lower.tail = FALSE)
     if (!isTRUE(ends[2] > ends[1] * (1 + 1e-12))) {
       return(ends[1])
     }
-    exp(stats::uniroot(function(t) probability(exp(t), TRUE) - p, log(ends), tol = 1e-12, extendInt = "upX")$root)
+    exp(
+      stats::uniroot(
+        function(t) probability(exp(t), TRUE) - p,
+        log(ends),
+        tol = 1e-12,
+        extendInt = "upX"
+      )$root
+    )
   }
   distribution(
-    function(p) vapply(p, quantile, 0), probability,
+    function(p) vapply(p, quantile, 0),
+    probability,
     function(x) mix(x, function(value) stats::dchisq(squares / value, nodes$df) * squares / value^2)
   )
 }

@@ -6,7 +6,11 @@ solver_of <- function(fit) {
 
 exact_marginals <- function(components, nodes, noise = 0) {
   unscaled <- components$unscaled + noise
-  variance <- if (length(nodes$weight) == 1) nodes$variance else rep(nodes$variance, each = nrow(unscaled))
+  variance <- if (length(nodes$weight) == 1) {
+    nodes$variance
+  } else {
+    rep(nodes$variance, each = nrow(unscaled))
+  }
   marginals(components$location, sqrt(unscaled * variance), nodes$weight, nodes$df)
 }
 
@@ -22,7 +26,12 @@ coefficient_marginals.exact_posterior <- function(fit, which) {
 #' @export
 row_marginals.exact_posterior <- function(fit, rows, weights = NULL) {
   nodes <- fit$posterior$nodes
-  components <- cpp_row_components(solver_of(fit), design_columns(fit$design, rows), nodes, conjugate_runtime())
+  components <- cpp_row_components(
+    solver_of(fit),
+    design_columns(fit$design, rows),
+    nodes,
+    conjugate_runtime()
+  )
   out <- exact_marginals(components, nodes, if (is.null(weights)) 0 else 1 / weights)
   if (length(fit$posterior$aliased) > 0) {
     out$unidentified <- is.na(out$scale[, 1]) & !is.na(out$location[, 1])
@@ -39,7 +48,9 @@ component_count.exact_posterior <- function(fit) {
 #' @export
 posterior_covariance.exact_posterior <- function(fit) {
   nodes <- fit$posterior$nodes
-  if (nodes$df > 2) nodes$variance <- nodes$variance * t_variance(nodes$df)
+  if (nodes$df > 2) {
+    nodes$variance <- nodes$variance * t_variance(nodes$df)
+  }
   covariance <- cpp_solver_covariance(solver_of(fit), nodes, conjugate_runtime())
   sd <- marginal_sd(coefficient_marginals(fit, seq_along(fit$coefficients)))
   undefined <- which(!is.finite(sd))
@@ -54,7 +65,11 @@ posterior_draws.exact_posterior <- function(fit, n, seed) {
   model <- fit$posterior
   estimated <- matrix(0, n, 0)
   if (is.null(model$grid)) {
-    nodes <- list(lambda = rep(model$nodes$lambda, n), variance = rep(model$nodes$variance, n), df = model$nodes$df)
+    nodes <- list(
+      lambda = rep(model$nodes$lambda, n),
+      variance = rep(model$nodes$variance, n),
+      df = model$nodes$df
+    )
   } else {
     t <- draw_grid(model, cpp_uniforms(n, seed))
     nodes <- conditional_terms(model, t)
@@ -75,6 +90,8 @@ scale_distributions.exact_posterior <- function(fit) {
   } else if (!is.null(model$noise$df)) {
     out$sigma2 <- inv_chisq_mixture(noise_nodes(model))
   }
-  if (!is.null(model$grid)) out[[model$grid$name]] <- grid_distribution(model)
+  if (!is.null(model$grid)) {
+    out[[model$grid$name]] <- grid_distribution(model)
+  }
   out
 }

@@ -4,8 +4,10 @@ check_proper_prior <- function(prior, fit) {
   flat <- prior$penalty == 0 & prior$precision == 0
   if (any(flat)) {
     refuse(c(
-      "{.code prior_only = TRUE} needs a proper prior, but this one is flat for {some(fit$design$names[flat])}.",
-      i = "Use {.fn prior_normal} or {.fn prior_conjugate}, or give these a positive {.arg penalty}."
+      "{.code prior_only = TRUE} needs a proper prior, but this one is flat for
+      {some(fit$design$names[flat])}.",
+      i = "Use {.fn prior_normal} or {.fn prior_conjugate}, or give these a positive
+      {.arg penalty}."
     ))
   }
   if (is.null(fit$sigma2)) {
@@ -19,7 +21,8 @@ check_proper_prior <- function(prior, fit) {
 refuse_saturated <- function(n, design) {
   widths <- tabulate(design$assign)
   refuse(c(
-    "With {n} row{?s} and as many unshrunk coefficients or more, nothing is left to estimate the noise.",
+    "With {n} row{?s} and as many unshrunk coefficients or more, nothing is left to estimate the
+    noise.",
     i = if (max(widths, 0) > n / 2 && length(factor_names(design)) > 0) {
       "{.var {names(design$codings)[which.max(widths)]}} alone gives {max(widths)} columns."
     },
@@ -38,9 +41,12 @@ is_improper <- function(model) {
   unused <- model$df - length(curve$diagonal)
   all_explained <- all(curve$response == 0)
   if (identical(grid$name, "sigma2")) {
-    (model$prior$absolute || all_explained) && law_decay(grid$law, -1) <= (if (model$prior$absolute) unused else model$df) / 2
+    (model$prior$absolute || all_explained) &&
+      law_decay(grid$law, -1) <= (if (model$prior$absolute) unused else model$df) / 2
   } else {
-    all_explained || !is.null(grid) && law_decay(grid$law, -sign(grid$lambda_power)) <= abs(grid$lambda_power) * unused / 2
+    all_explained ||
+      !is.null(grid) &&
+        law_decay(grid$law, -sign(grid$lambda_power)) <= abs(grid$lambda_power) * unused / 2
   }
 }
 
@@ -53,7 +59,11 @@ with_proper_noise <- function(model, fit, summary) {
     return(model)
   }
   substitute <- substitute_noise_prior(fit$sigma2, summary)
-  model[c("noise", "grid")] <- noise_model(substitute, model$prior, if (is.list(model$prior$lambda)) model$grid)
+  model[c("noise", "grid")] <- noise_model(
+    substitute,
+    model$prior,
+    if (is.list(model$prior$lambda)) model$grid
+  )
   model$sigma2 <- substitute
   model
 }
@@ -62,20 +72,26 @@ with_proper_noise <- function(model, fit, summary) {
 substitute_noise_prior <- function(sigma2, summary) {
   if (!is.null(sigma2)) {
     refuse(c(
-      "The columns fit the response exactly, so {.code sigma2 = {format(sigma2)}} gives no proper posterior.",
+      "The columns fit the response exactly, so {.code sigma2 = {format(sigma2)}} gives no proper
+      posterior.",
       i = "Give {.arg sigma2} a number or a {.fn hyper_inv_chisq} prior."
     ))
   }
   if (response_variance(summary) == 0) {
     refuse(c(
-      "The response is constant, so the data say nothing about the noise and there is no proper posterior.",
+      "The response is constant, so the data say nothing about the noise and there is no proper
+      posterior.",
       i = "Give {.arg sigma2} a number or a {.fn hyper_inv_chisq} prior."
     ))
   }
   substitute <- hyper_inv_chisq(1, response_variance(summary) / 100)
-  cli::cli_inform(c(
-    i = "The columns can fit the response exactly, which leaves the default prior for {.arg sigma2} with no proper posterior.",
-    " " = "Using {.code sigma2 = hyper_inv_chisq(1, var(y) / 100)} instead."
-  ), class = "conjugate_noise_prior")
+  cli::cli_inform(
+    c(
+      i = "The columns can fit the response exactly, which leaves the default prior for
+      {.arg sigma2} with no proper posterior.",
+      " " = "Using {.code sigma2 = hyper_inv_chisq(1, var(y) / 100)} instead."
+    ),
+    class = "conjugate_noise_prior"
+  )
   substitute
 }

@@ -1,8 +1,8 @@
 # The engine for Gaussian priors. Given lambda the posterior is conjugate; at most one scale, lambda
 # or sigma^2, is integrated out on a grid. The posterior holds:
 #   prior, curve   the resolved prior, and the core's ridge curve
-#   noise          `known`, or the `df` and `squares` of an Inv-chi^2 prior, or neither if on the grid
-#   grid           the name, law and panels of the parameter on the grid, if any
+#   noise          `known`, or the `df` and `squares` of an Inv-chi^2 prior, or neither if on the
+#   grid grid           the name, law and panels of the parameter on the grid, if any
 #   nodes          lambda, the scale of sigma^2, and the weight of each component
 
 #' @export
@@ -41,18 +41,29 @@ noise_model <- function(sigma2, prior, grid) {
   if (is.numeric(sigma2)) {
     return(list(noise = list(known = sigma2), grid = grid))
   }
-  if ((is.null(sigma2) || inherits(sigma2, "hyper_inv_chisq")) && !(prior$absolute && any(prior$penalty > 0))) {
+  if (
+    (is.null(sigma2) || inherits(sigma2, "hyper_inv_chisq")) &&
+      !(prior$absolute && any(prior$penalty > 0))
+  ) {
     df <- sigma2$df %||% 0
     return(list(noise = list(df = df, squares = df * (sigma2$scale %||% 0)), grid = grid))
   }
   if (!is.null(grid)) {
     refuse(c(
-      "Estimating both {.arg {grid$name}} and {.arg sigma2} under {.code {format(sigma2 %||% 'prior_normal()')}} needs a two-dimensional grid.",
-      i = if (prior$absolute) "Fix one of them, or use {.fn prior_ridge}, which scales with the noise.",
-      i = if (!prior$absolute) "Fix one of them, or give {.arg sigma2} a {.fn hyper_inv_chisq} prior."
+      "Estimating both {.arg {grid$name}} and {.arg sigma2} needs a two-dimensional grid under
+      {.code {format(sigma2 %||% 'prior_normal()')}}.",
+      i = if (prior$absolute) {
+        "Fix one of them, or use {.fn prior_ridge}, which scales with the noise."
+      },
+      i = if (!prior$absolute) {
+        "Fix one of them, or give {.arg sigma2} a {.fn hyper_inv_chisq} prior."
+      }
     ))
   }
-  list(noise = list(), grid = list(name = "sigma2", law = if (!is.null(sigma2)) hyper_law(sigma2, 1 / 2)))
+  list(
+    noise = list(),
+    grid = list(name = "sigma2", law = if (!is.null(sigma2)) hyper_law(sigma2, 1 / 2))
+  )
 }
 
 # On tall data, a lambda that is the same at every node becomes a fixed precision, which one QR
@@ -63,7 +74,8 @@ fold_lambda <- function(model, summary) {
     return(prior)
   }
   if (prior$lambda == 0 || length(prior$penalty) <= summary$n) {
-    prior$precision <- prior$precision + prior$penalty * prior$lambda * if (prior$absolute) model$noise$known else 1
+    prior$precision <- prior$precision +
+      prior$penalty * prior$lambda * if (prior$absolute) model$noise$known else 1
     prior$penalty[] <- 0
     prior$lambda <- 1
   }
@@ -74,8 +86,10 @@ aliased_coefficients <- function(model) {
   aliased <- model$curve$aliased
   if (any(model$prior$mixed[aliased])) {
     refuse(c(
-      "The prior's matrix leaves a combination of coefficients flat that the data cannot determine.",
-      i = "Drop a redundant column, such as the intercept beside a basis that sums to one, or penalise that combination."
+      "The prior's matrix leaves a combination of coefficients flat that the data cannot
+      determine.",
+      i = "Drop a redundant column, such as the intercept beside a basis that sums to one, or
+      penalise that combination."
     ))
   }
   aliased
@@ -86,19 +100,38 @@ conditional_terms <- function(model, t = 0) {
   bounded <- function(x) exp(pmin.int(pmax.int(x, -460), 460))
   on_noise <- identical(model$grid$name, "sigma2")
   variance <- if (on_noise) bounded(t) else model$noise$known
-  log_lambda <- if (is.list(model$prior$lambda)) model$grid$lambda_power * t else log(model$prior$lambda)
-  lambda <- rep_len(bounded(log_lambda + if (model$prior$absolute) log(variance %||% 1) else 0), length(t))
+  log_lambda <- if (is.list(model$prior$lambda)) {
+    model$grid$lambda_power * t
+  } else {
+    log(model$prior$lambda)
+  }
+  lambda <- rep_len(
+    bounded(log_lambda + if (model$prior$absolute) log(variance %||% 1) else 0),
+    length(t)
+  )
   terms <- cpp_curve_terms(model$curve, lambda)
   base <- model$log_weight / 2 + model$curve$log_determinant - terms$log_determinant / 2
   if (!is.null(variance)) {
     log_evidence <- base - model$df / 2 * log(2 * pi * variance) - terms$squares / (2 * variance)
-    return(list(lambda = lambda, variance = rep_len(variance, length(t)), df = Inf, log_evidence = log_evidence))
+    return(list(
+      lambda = lambda,
+      variance = rep_len(variance, length(t)),
+      df = Inf,
+      log_evidence = log_evidence
+    ))
   }
   prior <- model$noise
   df <- prior$df + model$df
   squares <- prior$squares + terms$squares
-  constant <- lgamma(df / 2) - model$df / 2 * log(pi) + if (prior$df > 0) prior$df / 2 * log(prior$squares) - lgamma(prior$df / 2) else 0
-  list(lambda = lambda, variance = squares / df, df = df, log_evidence = base + constant - df / 2 * log(squares))
+  constant <- lgamma(df / 2) -
+    model$df / 2 * log(pi) +
+    if (prior$df > 0) prior$df / 2 * log(prior$squares) - lgamma(prior$df / 2) else 0
+  list(
+    lambda = lambda,
+    variance = squares / df,
+    df = df,
+    log_evidence = base + constant - df / 2 * log(squares)
+  )
 }
 
 with_nodes <- function(model) {
@@ -114,6 +147,11 @@ with_nodes <- function(model) {
   share <- function(x) x / sum(x)
   moment <- nodes$weight * nodes$variance
   keep <- which(nodes$weight + share(moment) + share(moment / nodes$lambda) > 1e-15)
-  model$nodes <- list(lambda = nodes$lambda[keep], variance = nodes$variance[keep], weight = share(nodes$weight[keep]), df = nodes$df)
+  model$nodes <- list(
+    lambda = nodes$lambda[keep],
+    variance = nodes$variance[keep],
+    weight = share(nodes$weight[keep]),
+    df = nodes$df
+  )
   model
 }

@@ -8,19 +8,33 @@ new_fit <- function(call, design, prior, sigma2, prior_only) {
   summary <- NULL
   if (inherits(prior, "prior_fit")) {
     if (!is.null(sigma2) && !identical(sigma2, prior$sigma2)) {
-      refuse("A prior from {.fn as_prior} brings its own prior for the noise. Leave {.arg sigma2} out.")
+      refuse(
+        "A prior from {.fn as_prior} brings its own prior for the noise. Leave {.arg sigma2} out."
+      )
     }
     if (prior_only) {
-      refuse("A prior from {.fn as_prior} is described by the fit that it came from. Leave {.arg prior_only} out.")
+      refuse(
+        "A prior from {.fn as_prior} is described by the fit that it came from. Leave
+        {.arg prior_only} out."
+      )
     }
     summary <- prior$summary
     sigma2 <- prior$sigma2
     prior <- prior$prior
   }
-  structure(list(
-    format = 1L, call = tidy_call(call), design = design, summary = summary, rows = list(), prior = prior,
-    sigma2 = sigma2, prior_only = prior_only
-  ), class = c("bayes_lm", "bayes_fit"))
+  structure(
+    list(
+      format = 1L,
+      call = tidy_call(call),
+      design = design,
+      summary = summary,
+      rows = list(),
+      prior = prior,
+      sigma2 = sigma2,
+      prior_only = prior_only
+    ),
+    class = c("bayes_lm", "bayes_fit")
+  )
 }
 
 # do.call() puts values in a call: the function itself, and a formula with its whole environment.
@@ -28,7 +42,9 @@ tidy_call <- function(call) {
   if (is.function(call[[1]])) {
     call[[1]] <- if ("formula" %in% names(call)) quote(bayes_lm) else quote(bayes_lm_fit)
   }
-  if (inherits(call$formula, "formula")) attributes(call$formula) <- NULL
+  if (inherits(call$formula, "formula")) {
+    attributes(call$formula) <- NULL
+  }
   call
 }
 
@@ -38,7 +54,11 @@ learn <- function(fit, rows) {
     fit <- with_levels_of(fit, rows)
   }
   read <- summarise_rows(fit$design, rows)
-  fit$summary <- if (is.null(fit$summary)) read$summary else merge_summaries(fit$summary, read$summary, fit$design$intercept)
+  fit$summary <- if (is.null(fit$summary)) {
+    read$summary
+  } else {
+    merge_summaries(fit$summary, read$summary, fit$design$intercept)
+  }
   fit$rows <- c(fit$rows, list(read$rows))
   solve_fit(fit)
 }
@@ -56,7 +76,12 @@ with_levels_of <- function(fit, rows) {
   if (length(unseen) == 0) {
     return(fit)
   }
-  design <- extend_design(fit$design, unseen, lapply(rows$values[names(unseen)], levels), fit$summary$n + row_count(rows))
+  design <- extend_design(
+    fit$design,
+    unseen,
+    lapply(rows$values[names(unseen)], levels),
+    fit$summary$n + row_count(rows)
+  )
   fit$rows <- lapply(stored_rows(fit, required = FALSE), function(batch) {
     batch$checksum <- rows_checksum(design, batch)
     batch
@@ -74,13 +99,17 @@ observed_summary <- function(fit) {
 # The fit's batches of rows, checked against changes made in place since they were read.
 stored_rows <- function(fit, required = TRUE) {
   if (required && length(fit$rows) == 0) {
-    refuse("This fit holds a summary of its data, not the rows. Pass the rows that you want as {.arg newdata}.")
+    refuse(
+      "This fit holds a summary of its data, not the rows. Pass the rows that you want as
+      {.arg newdata}."
+    )
   }
   for (rows in fit$rows) {
     if (rows_checksum(fit$design, rows) != rows$checksum) {
       refuse(c(
         "The data have been changed in place since the fit, as {.fn data.table::set} does.",
-        i = "The posterior is unaffected. Pass the rows that you want as {.arg newdata}, or fit again."
+        i = "The posterior is unaffected. Pass the rows that you want as {.arg newdata}, or fit
+        again."
       ))
     }
   }
@@ -92,7 +121,10 @@ omitted_rows <- function(batches) {
   omitted <- lapply(batches, `[[`, "omitted")
   starts <- cumsum(c(0, vapply(batches, row_count, 0) + lengths(omitted)))
   if (any(lengths(omitted) > 0)) {
-    structure(unlist(Map(`+`, lapply(omitted, unclass), starts[seq_along(omitted)])), class = class(Find(length, omitted)))
+    structure(
+      unlist(Map(`+`, lapply(omitted, unclass), starts[seq_along(omitted)])),
+      class = class(Find(length, omitted))
+    )
   }
 }
 

@@ -1,7 +1,8 @@
 # A formula as the package reads it:
 #   expressions  a named list with the expression of each variable, the response first
 #   offsets      the names of the offset variables
-#   codings      for each term, its variables' codes as in terms(): 1 for contrasts, 2 for indicators
+#   codings      for each term, its variables' codes as in terms(): 1 for contrasts, 2 for
+#   indicators
 parse_formula <- function(formula, data, offset = NULL) {
   if (rlang::is_string(formula)) {
     formula <- stats::as.formula(formula, env = globalenv())
@@ -18,13 +19,24 @@ parse_formula <- function(formula, data, offset = NULL) {
     offsets <- c(offsets, "(offset)")
   }
   if (length(factors) > 0 && any(factors[1, ] > 0)) {
-    refuse("The response {.var {names(expressions)[1]}} is on both sides of the formula. Remove it from the right.")
+    refuse(
+      "The response {.var {names(expressions)[1]}} is on both sides of the formula. Remove it from
+      the right."
+    )
   }
-  codings <- lapply(seq_len(length(factors) / max(nrow(factors), 1)), function(j) factors[factors[, j] > 0, j, drop = FALSE])
+  codings <- lapply(seq_len(length(factors) / max(nrow(factors), 1)), function(j) {
+    factors[factors[, j] > 0, j, drop = FALSE]
+  })
   list(
-    terms = terms, expressions = expressions, offsets = offsets,
-    codings = stats::setNames(lapply(codings, function(x) stats::setNames(c(x), rownames(x))), colnames(factors)),
-    intercept = attr(terms, "intercept") == 1, env = environment(formula) %||% globalenv()
+    terms = terms,
+    expressions = expressions,
+    offsets = offsets,
+    codings = stats::setNames(
+      lapply(codings, function(x) stats::setNames(c(x), rownames(x))),
+      colnames(factors)
+    ),
+    intercept = attr(terms, "intercept") == 1,
+    env = environment(formula) %||% globalenv()
   )
 }
 
@@ -60,14 +72,29 @@ assigned_names <- function(code) {
   if (!is.call(code)) {
     return(character())
   }
-  own <- if (rlang::is_call(code, c("<-", "=")) && is.name(code[[2]]) && !as.character(code[[2]]) %in% all.vars(code[[3]])) {
+  own <- if (
+    rlang::is_call(code, c("<-", "=")) &&
+      is.name(code[[2]]) &&
+      !as.character(code[[2]]) %in% all.vars(code[[3]])
+  ) {
     as.character(code[[2]])
   }
   c(own, unlist(lapply(as.list(code)[-1], assigned_names)))
 }
 
 # Functions that summarise a whole column, or take parameters from it.
-column_summaries <- c("mean", "median", "sd", "var", "min", "max", "range", "quantile", "IQR", "mad")
+column_summaries <- c(
+  "mean",
+  "median",
+  "sd",
+  "var",
+  "min",
+  "max",
+  "range",
+  "quantile",
+  "IQR",
+  "mad"
+)
 column_bases <- c("scale", "poly", "ns", "bs")
 
 # Rewrites a variable's expression with what it took from the data written in, so that it means the
@@ -78,7 +105,9 @@ freeze_expression <- function(expression, value, data, env) {
   }
   if (any(c(column_summaries, column_bases) %in% all.names(expression)[-1])) {
     for (i in seq_along(expression)[-1]) {
-      if (rlang::is_call(expression[[i]])) expression[[i]] <- freeze_argument(expression[[i]], data, env)
+      if (rlang::is_call(expression[[i]])) {
+        expression[[i]] <- freeze_argument(expression[[i]], data, env)
+      }
     }
   }
   if (rlang::is_call(expression, "scale")) {
@@ -94,14 +123,47 @@ freeze_argument <- function(argument, data, env) {
   } else if (rlang::is_call(argument, column_summaries)) {
     eval(argument, data, env)
   } else {
-    freeze_expression(argument, if (rlang::is_call(argument, column_bases)) eval(argument, data, env), data, env)
+    freeze_expression(
+      argument,
+      if (rlang::is_call(argument, column_bases)) eval(argument, data, env),
+      data,
+      env
+    )
   }
 }
 
 # Functions whose value in one row depends on that row alone, once frozen.
 rowwise_functions <- c(
-  "(", "I", "+", "-", "*", "/", "^", "%%", "%/%", "<", ">", "<=", ">=", "==", "!=", "&", "|", "!", "abs", "sqrt",
-  "exp", "log", "log2", "log10", "log1p", "sin", "cos", "offset", "factor", "as.factor"
+  "(",
+  "I",
+  "+",
+  "-",
+  "*",
+  "/",
+  "^",
+  "%%",
+  "%/%",
+  "<",
+  ">",
+  "<=",
+  ">=",
+  "==",
+  "!=",
+  "&",
+  "|",
+  "!",
+  "abs",
+  "sqrt",
+  "exp",
+  "log",
+  "log2",
+  "log10",
+  "log1p",
+  "sin",
+  "cos",
+  "offset",
+  "factor",
+  "as.factor"
 )
 
 # Whether a variable's value in a row depends on other rows, as with rank() or cut(x, 3). It is
@@ -112,7 +174,9 @@ depends_on_other_rows <- function(expression, value, inputs, env) {
   if (length(inputs) == 0) {
     return(TRUE)
   }
-  if (length(expression) <= 3 && all(all.names(expression) %in% c(names(inputs), rowwise_functions))) {
+  if (
+    length(expression) <= 3 && all(all.names(expression) %in% c(names(inputs), rowwise_functions))
+  ) {
     return(FALSE)
   }
   n <- NROW(value)
@@ -120,7 +184,10 @@ depends_on_other_rows <- function(expression, value, inputs, env) {
   extremes <- c(which.max(ranked), which.min(ranked))
   spread <- unique(c(extremes, round(seq(n, 1, length.out = 7))))
   for (rows in list(spread, spread[c(1, 1)], c(n, n), rep(spread[min(2, length(spread))], 2))) {
-    again <- tryCatch(suppressWarnings(eval(expression, lapply(inputs, take, rows), env)), error = function(e) NULL)
+    again <- tryCatch(
+      suppressWarnings(eval(expression, lapply(inputs, take, rows), env)),
+      error = function(e) NULL
+    )
     if (!is.null(again) && !same_values(again, take(value, rows))) {
       return(TRUE)
     }

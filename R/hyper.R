@@ -37,7 +37,12 @@ hyper_inv_chisq <- function(df, scale) {
 hyper_gamma <- function(shape, rate, power = 1) {
   check_positive(shape, "shape")
   check_positive(rate, "rate")
-  check_that(is_number(power) && is.finite(power) && power != 0, power, "power", "a number other than zero")
+  check_that(
+    is_number(power) && is.finite(power) && power != 0,
+    power,
+    "power",
+    "a number other than zero"
+  )
   new_specification("hyper_gamma", "conjugate_hyper", shape = shape, rate = rate, power = power)
 }
 
@@ -56,8 +61,13 @@ is_hyper <- function(x) {
 # or, where `shape` is zero, of a standard half-Cauchy. The parameter raised to `sd_power` is the
 # standard deviation that it sets.
 hyper_law <- function(hyper, sd_power) {
-  switch(class(hyper)[1],
-    hyper_inv_chisq = list(shape = hyper$df / 2, power = -1, location = -log(hyper$df * hyper$scale / 2)),
+  switch(
+    class(hyper)[1],
+    hyper_inv_chisq = list(
+      shape = hyper$df / 2,
+      power = -1,
+      location = -log(hyper$df * hyper$scale / 2)
+    ),
     hyper_gamma = list(shape = hyper$shape, power = hyper$power, location = -log(hyper$rate)),
     hyper_half_cauchy = list(shape = 0, power = sd_power, location = log(hyper$scale))
   )
@@ -69,7 +79,12 @@ law_log_density <- function(law, t) {
     return(0)
   }
   u <- law$power * t - law$location
-  log(abs(law$power)) + if (law$shape > 0) law$shape * u - exp(u) - lgamma(law$shape) else log(2 / pi) - abs(u) - log1p(exp(-2 * abs(u)))
+  log(abs(law$power)) +
+    if (law$shape > 0) {
+      law$shape * u - exp(u) - lgamma(law$shape)
+    } else {
+      log(2 / pi) - abs(u) - log1p(exp(-2 * abs(u)))
+    }
 }
 
 law_mode <- function(law) {
@@ -78,5 +93,13 @@ law_mode <- function(law) {
 
 # How fast the log density falls as t goes to `direction` times infinity.
 law_decay <- function(law, direction) {
-  if (is.null(law)) 0 else if (law$shape == 0) abs(law$power) else if (law$power * direction > 0) Inf else law$shape * abs(law$power)
+  if (is.null(law)) {
+    0
+  } else if (law$shape == 0) {
+    abs(law$power)
+  } else if (law$power * direction > 0) {
+    Inf
+  } else {
+    law$shape * abs(law$power)
+  }
 }

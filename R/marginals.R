@@ -1,6 +1,6 @@
-# The posteriors of several linear combinations, one for each row: a mixture of Student t components,
-# in columns, that share their weights and degrees of freedom. `unidentified` marks rows that the
-# model cannot estimate.
+# The posteriors of several linear combinations, one for each row: a mixture of Student t
+# components, in columns, that share their weights and degrees of freedom. `unidentified` marks rows
+# that the model cannot estimate.
 marginals <- function(location, scale, weight, df, unidentified = NULL) {
   list(location = location, scale = scale, weight = weight, df = df, unidentified = unidentified)
 }

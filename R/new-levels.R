@@ -5,7 +5,8 @@ extend_design <- function(design, unseen, declared, n) {
     variable <- design$variables[[name]]
     if (is.matrix(variable$contrasts)) {
       refuse(c(
-        "{.var {name}} has the new level {.val {unseen[[name]][1]}}, which its contrast matrix does not cover.",
+        "{.var {name}} has the new level {.val {unseen[[name]][1]}}, which its contrast matrix does
+        not cover.",
         i = "Give the contrasts by name, such as {.val contr.sum}, or fit all the rows at once."
       ))
     }
@@ -29,8 +30,9 @@ is_sorted_labels <- function(labels) {
   identical(labels, sort_labels(labels, TRUE)) || identical(labels, sort_labels(labels, FALSE))
 }
 
-# The matrix M for which X M, with X the columns of `from`, gives the columns of `to` in any row that
-# `from` can code. It is solved for on made-up rows that cover each term's combinations of levels.
+# The matrix M for which X M, with X the columns of `from`, gives the columns of `to` in any row
+# that `from` can code. It is solved for on made-up rows that cover each term's combinations of
+# levels.
 recoding_map <- function(from, to) {
   rows <- covering_rows(from)
   old <- cpp_design_matrix(design_columns(from, rows))
@@ -38,7 +40,10 @@ recoding_map <- function(from, to) {
   map <- qr.coef(qr(old), new)
   map[is.na(map) | abs(map) < 1e-10] <- 0
   if (max(abs(old %*% map - new)) > 1e-8) {
-    refuse("The new factor levels cannot be expressed in the columns fitted so far. Fit all the rows at once.")
+    refuse(
+      "The new factor levels cannot be expressed in the columns fitted so far. Fit all the rows at
+      once."
+    )
   }
   whole <- abs(map - round(map)) < 1e-10
   map[whole] <- round(map[whole])
@@ -51,17 +56,28 @@ covering_rows <- function(design) {
   sizes <- vapply(design$codings, function(term) 2 * prod(widths[names(term)]), 0)
   size <- sum(sizes)
   scatter <- function(count, stream) (sin(seq_len(count) * (stream + 0.5)^1.5) * 43758.5453) %% 1
-  values <- Map(function(variable, width, stream) {
-    if (is.null(variable$levels)) {
-      matrix(2 * scatter(size * width, stream) - 1, size)
-    } else {
-      factor(variable$levels[ceiling(scatter(size, stream) * width)], variable$levels)
-    }
-  }, design$variables, widths, seq_along(widths))
+  values <- Map(
+    function(variable, width, stream) {
+      if (is.null(variable$levels)) {
+        matrix(2 * scatter(size * width, stream) - 1, size)
+      } else {
+        factor(variable$levels[ceiling(scatter(size, stream) * width)], variable$levels)
+      }
+    },
+    design$variables,
+    widths,
+    seq_along(widths)
+  )
   for (i in seq_along(sizes)) {
     at <- sum(sizes[seq_len(i - 1)]) + seq_len(sizes[i])
-    grid <- expand.grid(lapply(design$variables[intersect(names(design$codings[[i]]), factors)], `[[`, "levels"))
-    for (name in names(grid)) values[[name]][at] <- rep_len(as.character(grid[[name]]), sizes[i])
+    grid <- expand.grid(lapply(
+      design$variables[intersect(names(design$codings[[i]]), factors)],
+      `[[`,
+      "levels"
+    ))
+    for (name in names(grid)) {
+      values[[name]][at] <- rep_len(as.character(grid[[name]]), sizes[i])
+    }
   }
   list(values = values, size = size)
 }

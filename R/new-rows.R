@@ -4,8 +4,10 @@ read_new_rows <- function(design, data, response = FALSE, arg = "newdata") {
   wanted <- c(if (response) names(design$expressions)[1], names(design$variables), design$offsets)
   for (name in intersect(design$dependent, wanted)) {
     refuse(c(
-      "{.var {name}} cannot be computed for new rows, since its value in a row depends on the other rows.",
-      i = "Compute it as a column of the data before fitting, or write its constants into the formula."
+      "{.var {name}} cannot be computed for new rows, since its value in a row depends on the other
+      rows.",
+      i = "Compute it as a column of the data before fitting, or write its constants into the
+      formula."
     ))
   }
   expressions <- design$expressions[wanted]
@@ -15,11 +17,16 @@ read_new_rows <- function(design, data, response = FALSE, arg = "newdata") {
     refuse("{.arg {arg}} must have the {cli::qty(length(absent))}column{?s} {some(absent)}.")
   }
   inputs <- conform_inputs(design, find_objects(needed, data, emptyenv()), expressions)
-  if (response) inputs <- own_copy(inputs, data)
+  if (response) {
+    inputs <- own_copy(inputs, data)
+  }
   size <- if (is.data.frame(data)) nrow(data) else NROW(c(inputs, list(NA))[[1]])
   values <- evaluate_new_variables(design, expressions, inputs, size)
   check_variables(values, size)
-  for (name in names(values)[vapply(values, function(x) is.object(x) || is.character(x) || is.array(x), NA) | wanted %in% factor_names(design)]) {
+  for (name in names(values)[
+    vapply(values, function(x) is.object(x) || is.character(x) || is.array(x), NA) |
+      wanted %in% factor_names(design)
+  ]) {
     values[[name]] <- conform_variable(values[[name]], design$variables[[name]], name)
   }
   computed <- as.call(c(quote(list), unname(Filter(is.call, expressions))))
@@ -31,7 +38,11 @@ conform_inputs <- function(design, inputs, expressions) {
   differing <- names(inputs)[vapply(inputs, input_type, "") != design$inputs[names(inputs)]]
   for (name in differing) {
     uses <- Filter(function(x) name %in% all.vars(x), expressions)
-    direct <- vapply(uses, function(x) is.name(x) || rlang::is_call(x, c("factor", "as.factor")) && is.name(x[[2]]), NA)
+    direct <- vapply(
+      uses,
+      function(x) is.name(x) || rlang::is_call(x, c("factor", "as.factor")) && is.name(x[[2]]),
+      NA
+    )
     as_labels <- all(direct & names(uses) %in% factor_names(design))
     inputs[[name]] <- conform_input(inputs[[name]], design$inputs[[name]], name, as_labels)
   }
@@ -54,7 +65,10 @@ conform_variable <- function(value, variable, name) {
     refuse("{.var {name}} was numeric in the fit, but holds text here. Convert it to numbers.")
   }
   if (!is.null(variable) && NCOL(value) != length(variable$labels)) {
-    refuse("{.var {name}} had {length(variable$labels)} column{?s} in the fit, but has {NCOL(value)} here.")
+    refuse(
+      "{.var {name}} had {length(variable$labels)} column{?s} in the fit, but has {NCOL(value)}
+      here."
+    )
   }
   value
 }
@@ -72,8 +86,10 @@ check_levels_seen <- function(design, rows) {
   unseen <- unseen_levels(design, rows)
   for (name in names(unseen)) {
     refuse(c(
-      "{.var {name}} has {cli::qty(length(unseen[[name]]))}{?a level/levels} that the fit never saw: {.val {utils::head(unseen[[name]], 10)}}.",
-      i = "Its levels are {some(design$variables[[name]]$levels)}. Recode the new ones, or add their rows with {.fn add_data}."
+      "{.var {name}} has {cli::qty(length(unseen[[name]]))}{?a level/levels} that the fit never
+      saw: {.val {utils::head(unseen[[name]], 10)}}.",
+      i = "Its levels are {some(design$variables[[name]]$levels)}. Recode the new ones, or add
+      their rows with {.fn add_data}."
     ))
   }
 }
@@ -82,21 +98,34 @@ check_levels_seen <- function(design, rows) {
 # match by name where both sides have names.
 matrix_data <- function(design, data, response) {
   if (response) {
-    check_that(is.list(data) && all(c("x", "y") %in% names(data)), data, "newdata", "list(x = , y = ) for a matrix fit")
+    check_that(
+      is.list(data) && all(c("x", "y") %in% names(data)),
+      data,
+      "newdata",
+      "list(x = , y = ) for a matrix fit"
+    )
   }
   x <- if (response) data[["x"]] else data
   labels <- design$variables$x$labels
-  if (is.null(dim(x)) && is.numeric(x) && length(labels) > 1) x <- t(x)
+  if (is.null(dim(x)) && is.numeric(x) && length(labels) > 1) {
+    x <- t(x)
+  }
   if (design$named && !is.null(colnames(x)) && !identical(colnames(x), labels)) {
     absent <- setdiff(labels, colnames(x))
     if (length(absent) > 0 || anyDuplicated(labels)) {
-      refuse("{.arg newdata} must have the columns of the fit, {some(labels)}; it lacks {some(absent)}.")
+      refuse(
+        "{.arg newdata} must have the columns of the fit, {some(labels)}; it lacks {some(absent)}."
+      )
     }
     x <- x[, labels, drop = FALSE]
   }
   x <- as_numeric_matrix(x, "newdata")
   structure(
-    c(list(x = if (is.logical(x)) x + 0L else x), if (response) data[intersect(c("y", "weights"), names(data))]),
-    class = "data.frame", row.names = rownames(x) %||% .set_row_names(nrow(x))
+    c(
+      list(x = if (is.logical(x)) x + 0L else x),
+      if (response) data[intersect(c("y", "weights"), names(data))]
+    ),
+    class = "data.frame",
+    row.names = rownames(x) %||% .set_row_names(nrow(x))
   )
 }

@@ -47,7 +47,14 @@ distribution <- function(quantile, probability, density) {
 }
 
 point_distribution <- function(value) {
-  c(distribution(function(p) rep(value, length(p)), function(x, lower) as.double(if (lower) value < x else value > x), NULL), fixed = TRUE)
+  c(
+    distribution(
+      function(p) rep(value, length(p)),
+      function(x, lower) as.double(if (lower) value < x else value > x),
+      NULL
+    ),
+    fixed = TRUE
+  )
 }
 
 credible_interval <- function(distribution, level, type = "equal") {

@@ -1,13 +1,14 @@
 #' Posterior predictions
 #'
-#' The posterior of the regression function \eqn{f}, or of a new response \eqn{y}, in the shapes that
-#' [predict.lm()] returns. There is one output row for each input row: `NA` where a predictor is
-#' missing or, with a warning, where aliased columns leave the prediction unidentified.
+#' The posterior of the regression function \eqn{f}, or of a new response \eqn{y}, in the shapes
+#' that [predict.lm()] returns. There is one output row for each input row: `NA` where a predictor
+#' is missing or, with a warning, where aliased columns leave the prediction unidentified.
 #'
 #' @param object A fitted model.
 #' @param newdata A data frame, or a matrix for a fit from [bayes_lm_fit()]. By default, the rows of
 #'   the fit. Any offset is evaluated in it.
-#' @param interval A string: `"credible"` (also spelt `"confidence"`) for \eqn{f}, `"prediction"` for
+#' @param interval A string: `"credible"` (also spelt `"confidence"`) for \eqn{f}, `"prediction"`
+#'   for
 #'   \eqn{y}, or `"none"`.
 #' @param level A number between 0 and 1: the probability in the equal-tailed interval.
 #' @param se.fit `TRUE` or `FALSE`: whether to return the posterior standard deviation of \eqn{f}.
@@ -22,10 +23,21 @@
 #' predict(fit, new, interval = "credible")
 #' predict(fit, new, interval = "prediction", level = 0.8)
 #' @export
-predict.bayes_fit <- function(object, newdata = NULL, interval = c("none", "credible", "prediction"),
-                              level = 0.95, se.fit = FALSE, weights = NULL, ...) { # nolint: object_name_linter.
+predict.bayes_fit <- function(
+  object,
+  newdata = NULL,
+  interval = c("none", "credible", "prediction"),
+  level = 0.95,
+  se.fit = FALSE,
+  weights = NULL,
+  ...
+) {
   check_no_dots(...)
-  interval <- if (missing(interval)) "none" else check_choice(interval, c("none", "credible", "prediction", "confidence"), "interval")
+  interval <- if (missing(interval)) {
+    "none"
+  } else {
+    check_choice(interval, c("none", "credible", "prediction", "confidence"), "interval")
+  }
   check_level(level)
   check_flag(se.fit, "se.fit")
   batches <- rows_to_predict(object, newdata)
@@ -36,11 +48,22 @@ predict.bayes_fit <- function(object, newdata = NULL, interval = c("none", "cred
   out <- if (length(out) == 1) out[[1]] else do.call(rbind, out)
   out <- stats::napredict(omitted_rows(batches), out)
   column <- function(name) stats::setNames(out[, name], rownames(out))
-  fit <- if (interval == "none") column("fit") else if (se.fit) out[, 1:3, drop = FALSE] else out
+  fit <- if (interval == "none") {
+    column("fit")
+  } else if (se.fit) {
+    out[, 1:3, drop = FALSE]
+  } else {
+    out
+  }
   if (!se.fit) {
     return(fit)
   }
-  list(fit = fit, se.fit = column("sd"), df = object$posterior$nodes$df %||% Inf, residual.scale = sigma(object))
+  list(
+    fit = fit,
+    se.fit = column("sd"),
+    df = object$posterior$nodes$df %||% Inf,
+    residual.scale = sigma(object)
+  )
 }
 
 rows_to_predict <- function(fit, newdata, response = FALSE) {
@@ -63,17 +86,28 @@ with_prediction_weights <- function(fit, batches, newdata, weights) {
   weights <- weights %||% new_weights(fit$design, newdata)
   if (is.null(weights)) {
     if (!is.null(fit$design$weights)) {
-      cli::cli_warn("The fit is weighted, so the new responses are taken to have weight 1. Give {.arg weights} to change that.")
+      cli::cli_warn(
+        "The fit is weighted, so the new responses are taken to have weight 1. Give {.arg weights}
+        to change that."
+      )
     }
     return(batches)
   }
   sizes <- vapply(batches, row_count, 0)
-  weights <- check_weights(if (length(weights) == 1) rep(weights, sum(sizes)) else weights, sum(sizes))
-  Map(function(rows, end, size) {
-    rows$weights <- weights[end - size + seq_len(size)]
-    check_weight_values(slice_rows(rows, which(!is.na(rows$weights))))
-    rows
-  }, batches, cumsum(sizes), sizes)
+  weights <- check_weights(
+    if (length(weights) == 1) rep(weights, sum(sizes)) else weights,
+    sum(sizes)
+  )
+  Map(
+    function(rows, end, size) {
+      rows$weights <- weights[end - size + seq_len(size)]
+      check_weight_values(slice_rows(rows, which(!is.na(rows$weights))))
+      rows
+    },
+    batches,
+    cumsum(sizes),
+    sizes
+  )
 }
 
 # The columns `fit`, then any `lwr` and `upr`, then any `sd`.
@@ -83,7 +117,13 @@ predict_rows <- function(rows, fit, interval, level, with_sd) {
     row_means(fit, rows)
   } else {
     in_batches(fit, row_count(rows), function(at) {
-      summarise_marginals(fit, if (is.null(at)) rows else slice_rows(rows, at), interval, level, with_sd)
+      summarise_marginals(
+        fit,
+        if (is.null(at)) rows else slice_rows(rows, at),
+        interval,
+        level,
+        with_sd
+      )
     })
   }
   offset <- take(total_offset(fit$design, rows), rows$index)
@@ -103,14 +143,17 @@ summarise_marginals <- function(fit, rows, interval, level, with_sd) {
   x <- row_marginals(fit, rows, if (noisy) rows$weights %||% 1)
   if (any(x$unidentified)) {
     cli::cli_warn(c(
-      "The aliased {cli::qty(length(fit$posterior$aliased))}coefficient{?s} {some(fit$design$names[fit$posterior$aliased])} leave{?s/} some predictions unidentified.",
-      i = "These rows are NA: {some(row_labels(rows)[x$unidentified])}. A proper prior such as {.fn prior_ridge} predicts every row."
+      "The aliased {cli::qty(length(fit$posterior$aliased))}coefficient{?s}
+      {some(fit$design$names[fit$posterior$aliased])} leave{?s/} some predictions unidentified.",
+      i = "These rows are NA: {some(row_labels(rows)[x$unidentified])}. A proper prior such as
+      {.fn prior_ridge} predicts every row."
     ))
   }
-  cbind(
-    marginal_mean(x), if (interval != "none") marginal_interval(x, level),
-    if (with_sd) marginal_sd(if (noisy) row_marginals(fit, rows) else x)
-  )
+  out <- cbind(marginal_mean(x))
+  if (interval != "none") {
+    out <- cbind(out, marginal_interval(x, level))
+  }
+  if (with_sd) cbind(out, marginal_sd(if (noisy) row_marginals(fit, rows) else x)) else out
 }
 
 # The posterior mean of f without the offset, as a one-column matrix.

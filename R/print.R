@@ -1,8 +1,8 @@
 #' Print and summarise a fit
 #'
 #' `print()` shows the model and the posterior means. The prior appears as the full call that
-#' reproduces it. `summary()` adds standard deviations, credible intervals, the probability that each
-#' coefficient is positive, and quantiles of the scale parameters.
+#' reproduces it. `summary()` adds standard deviations, credible intervals, the probability that
+#' each coefficient is positive, and quantiles of the scale parameters.
 #'
 #' @param x,object A fit from [bayes_lm()], or its summary.
 #' @param level A number between 0 and 1: the probability in the equal-tailed intervals.
@@ -20,14 +20,28 @@ summary.bayes_lm <- function(object, level = 0.95, ...) {
   check_no_dots(...)
   check_level(level)
   coefficients <- over_coefficients(object, seq_along(object$coefficients), function(x) {
-    cbind(marginal_mean(x), marginal_sd(x), marginal_interval(x, level), marginal_probability(x, 0, lower = FALSE))
+    cbind(
+      marginal_mean(x),
+      marginal_sd(x),
+      marginal_interval(x, level),
+      marginal_probability(x, 0, lower = FALSE)
+    )
   })
-  dimnames(coefficients) <- list(names(object$coefficients), c("mean", "sd", interval_labels(level), "P(> 0)"))
+  dimnames(coefficients) <- list(
+    names(object$coefficients),
+    c("mean", "sd", interval_labels(level), "P(> 0)")
+  )
   estimated <- Filter(function(x) is.null(x$fixed), scale_distributions(object))
   scales <- t(vapply(estimated, function(x) x$quantile((1 + c(0, -level, level)) / 2), numeric(3)))
   colnames(scales) <- c("median", interval_labels(level))
   structure(
-    list(header = fit_header(object), coefficients = coefficients, scales = scales, sigma = sigma(object), level = level),
+    list(
+      header = fit_header(object),
+      coefficients = coefficients,
+      scales = scales,
+      sigma = sigma(object),
+      level = level
+    ),
     class = "summary.bayes_lm"
   )
 }
@@ -36,7 +50,11 @@ summary.bayes_lm <- function(object, level = 0.95, ...) {
 #' @export
 print.bayes_lm <- function(x, digits = 4, max_rows = 50, ...) {
   cat(fit_header(x), "", paste(if (x$prior_only) "Prior" else "Posterior", "means:"), sep = "\n")
-  print(format(utils::head(x$coefficients, max_rows), digits = digits), print.gap = 2, quote = FALSE)
+  print(
+    format(utils::head(x$coefficients, max_rows), digits = digits),
+    print.gap = 2,
+    quote = FALSE
+  )
   cat_more(length(x$coefficients) - max_rows)
   cat("\nsigma: ", format(sigma(x), digits = digits), "\n", sep = "")
   invisible(x)
@@ -58,7 +76,9 @@ print.summary.bayes_lm <- function(x, digits = 4, max_rows = 50, ...) {
 # Parameters differ in units, so each number is rounded on its own.
 print_table <- function(x, digits) {
   text <- array(vapply(x, format, "", digits = digits), dim(x), dimnames(x))
-  for (name in intersect(colnames(x), "P(> 0)")) text[, name] <- sprintf("%.3f", x[, name])
+  for (name in intersect(colnames(x), "P(> 0)")) {
+    text[, name] <- sprintf("%.3f", x[, name])
+  }
   print(text, quote = FALSE, right = TRUE, print.gap = 2)
 }
 
@@ -70,7 +90,10 @@ fit_header <- function(fit) {
   aliased <- fit$design$names[fit$posterior$aliased]
   header_lines(
     paste0("Bayesian linear regression", if (fit$prior_only) ", prior only"),
-    Formula = format_formula(fit), Prior = format(fit$prior), Noise = format_noise(fit), Data = format_rows(fit),
+    Formula = format_formula(fit),
+    Prior = format(fit$prior),
+    Noise = format_noise(fit),
+    Data = format_rows(fit),
     Aliased = if (length(aliased) > 0) paste(some(aliased), "(explained by earlier columns)")
   )
 }
@@ -89,14 +112,20 @@ format_noise <- function(fit) {
   if (is.null(sigma2)) {
     return("p(sigma2) proportional to 1 / sigma2")
   }
-  paste0("sigma2 = ", format(sigma2), if (!is.null(fit$posterior$sigma2)) ", since the columns can fit y exactly")
+  paste0(
+    "sigma2 = ",
+    format(sigma2),
+    if (!is.null(fit$posterior$sigma2)) ", since the columns can fit y exactly"
+  )
 }
 
 format_rows <- function(fit) {
   count <- function(n) format(n, big.mark = ",", scientific = FALSE)
   dropped <- sum(lengths(lapply(fit$rows, `[[`, "omitted")))
   paste0(
-    count(fit$summary$n), if (fit$summary$n == 1) " row" else " rows", if (!is.null(fit$design$weights)) ", weighted",
+    count(fit$summary$n),
+    if (fit$summary$n == 1) " row" else " rows",
+    if (!is.null(fit$design$weights)) ", weighted",
     if (dropped > 0) paste0(" (", count(dropped), " dropped for missing values)")
   )
 }

@@ -18,12 +18,20 @@
 #' @export
 prior_conjugate <- function(mean, precision) {
   check_numbers(mean, "mean")
-  check_numbers(precision, "precision", least = if (is.matrix(precision) && ncol(precision) > 1) -Inf else 0)
+  check_numbers(
+    precision,
+    "precision",
+    least = if (is.matrix(precision) && ncol(precision) > 1) -Inf else 0
+  )
   new_prior("prior_conjugate", mean = mean, precision = precision)
 }
 
 #' @export
 resolve_prior.prior_conjugate <- function(prior, design, summary) {
   precision <- per_coefficient(prior$precision, design, "precision")
-  gaussian_prior(design, precision_form(precision, design, "precision"), mean = prior_mean(prior$mean, design))
+  gaussian_prior(
+    design,
+    precision_form(precision, design, "precision"),
+    mean = prior_mean(prior$mean, design)
+  )
 }

@@ -23,7 +23,8 @@ resolve_prior.prior_g <- function(prior, design, summary) {
   p <- length(design$names)
   if (p > summary$n) {
     refuse(c(
-      "{.fn prior_g} needs at least as many rows as coefficients, but there are {summary$n} and {p}.",
+      "{.fn prior_g} needs at least as many rows as coefficients, but there are {summary$n} and
+      {p}.",
       i = "Use {.fn prior_ridge} for wide data."
     ))
   }

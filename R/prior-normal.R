@@ -22,7 +22,12 @@ prior_normal <- function(mean = 0, sd = NULL, cov = NULL) {
   }
   if (is.null(sd)) {
     check_numbers(cov, "cov")
-    check_that(is.matrix(cov) && nrow(cov) == ncol(cov) || length(cov) == 1 && cov > 0, cov, "cov", "a square matrix")
+    check_that(
+      is.matrix(cov) && nrow(cov) == ncol(cov) || length(cov) == 1 && cov > 0,
+      cov,
+      "cov",
+      "a square matrix"
+    )
   } else if (!is_hyper(sd)) {
     ok <- is.numeric(sd) && length(sd) > 0 && NCOL(sd) == 1 && all(sd > 1 / largest_value)
     check_that(ok, sd, "sd", "a vector of positive numbers")
@@ -37,12 +42,18 @@ resolve_prior.prior_normal <- function(prior, design, summary) {
     form <- list(penalty = rep(1, length(design$names)))
     lambda <- scale_parameter(prior$sd, "sd", -2)
   } else if (length(prior$cov) <= 1) {
-    form <- list(penalty = 1 / per_coefficient(prior$cov %||% prior$sd^2, design, if (is.null(prior$sd)) "cov" else "sd"))
+    form <- list(
+      penalty = 1 /
+        per_coefficient(prior$cov %||% prior$sd^2, design, if (is.null(prior$sd)) "cov" else "sd")
+    )
     check_numbers(form$penalty, "cov", least = 0)
   } else {
     parts <- scaled_eigen(per_coefficient(prior$cov, design, "cov"), design, "cov")
     varying <- parts$values > 0
-    form <- list(penalty = 1 / parts$values[varying], transform = matrix(0, length(design$names), sum(varying)))
+    form <- list(
+      penalty = 1 / parts$values[varying],
+      transform = matrix(0, length(design$names), sum(varying))
+    )
     form$transform[parts$used, ] <- parts$scale * parts$vectors[, varying]
   }
   gaussian_prior(design, form, lambda, prior_mean(prior$mean, design), absolute = TRUE)

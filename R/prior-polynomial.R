@@ -14,22 +14,39 @@
 #' bayes_lm(dist ~ poly(speed, 6), cars, prior_polynomial())
 #' bayes_lm(dist ~ speed + I(speed^2), cars, prior_polynomial(1, intercept_variance = 100))
 #' @export
-prior_polynomial <- function(lambda = NULL, intercept_variance = Inf, standardize = is.null(lambda)) {
+prior_polynomial <- function(
+  lambda = NULL,
+  intercept_variance = Inf,
+  standardize = is.null(lambda)
+) {
   check_hyperparameter(lambda, "lambda", zero = TRUE)
   check_positive(intercept_variance, "intercept_variance", infinite = TRUE)
   check_flag(standardize, "standardize")
-  new_prior("prior_polynomial",
-    lambda = lambda %||% hyper_half_cauchy(1), intercept_variance = intercept_variance, standardize = standardize
+  new_prior(
+    "prior_polynomial",
+    lambda = lambda %||% hyper_half_cauchy(1),
+    intercept_variance = intercept_variance,
+    standardize = standardize
   )
 }
 
 #' @export
 resolve_prior.prior_polynomial <- function(prior, design, summary) {
-  degrees <- over_terms(design, function(variable, name, code) {
-    variable$degree %||% numeric(if (code == 1) length(variable$labels) else length(variable$levels))
-  }, `+`)
+  degrees <- over_terms(
+    design,
+    function(variable, name, code) {
+      variable$degree %||%
+        numeric(if (code == 1) length(variable$labels) else length(variable$levels))
+    },
+    `+`
+  )
   degrees <- as.double(unlist(degrees, use.names = FALSE))
   degrees <- c(if (design$intercept) 0, replace(degrees, degrees == 0, 1))
   form <- list(penalty = shrinkage_penalty(degrees, prior$standardize, design, summary))
-  gaussian_prior(design, form, scale_parameter(prior$lambda, "lambda", 1), precision = (design$assign == 0) / prior$intercept_variance)
+  gaussian_prior(
+    design,
+    form,
+    scale_parameter(prior$lambda, "lambda", 1),
+    precision = (design$assign == 0) / prior$intercept_variance
+  )
 }

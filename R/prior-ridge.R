@@ -25,14 +25,27 @@
 prior_ridge <- function(lambda = NULL, penalty = NULL, standardize = is.null(lambda)) {
   check_hyperparameter(lambda, "lambda", zero = TRUE)
   if (!is.null(penalty)) {
-    check_numbers(penalty, "penalty", least = if (is.matrix(penalty) && ncol(penalty) > 1) -Inf else 0)
+    check_numbers(
+      penalty,
+      "penalty",
+      least = if (is.matrix(penalty) && ncol(penalty) > 1) -Inf else 0
+    )
   }
   check_flag(standardize, "standardize")
-  new_prior("prior_ridge", lambda = lambda %||% hyper_half_cauchy(1), penalty = penalty, standardize = standardize)
+  new_prior(
+    "prior_ridge",
+    lambda = lambda %||% hyper_half_cauchy(1),
+    penalty = penalty,
+    standardize = standardize
+  )
 }
 
 #' @export
 resolve_prior.prior_ridge <- function(prior, design, summary) {
   penalty <- shrinkage_penalty(prior$penalty, prior$standardize, design, summary)
-  gaussian_prior(design, precision_form(penalty, design, "penalty"), scale_parameter(prior$lambda, "lambda", 1))
+  gaussian_prior(
+    design,
+    precision_form(penalty, design, "penalty"),
+    scale_parameter(prior$lambda, "lambda", 1)
+  )
 }

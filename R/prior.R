@@ -7,22 +7,33 @@ resolve_prior <- function(prior, design, summary) {
   UseMethod("resolve_prior")
 }
 
-# beta = mean + transform u, and coordinate j of u has precision
-# (precision[j] + lambda * penalty[j]) / sigma^2.
+# The coefficients are mean + transform u, and coordinate j of u has a precision of
+# precision[j] + lambda * penalty[j] in units of 1 / sigma^2.
 #   form       the `penalty` and `transform`, as from precision_form()
 #   lambda     a number, or a scale_parameter() to estimate
 #   absolute   whether lambda is further multiplied by sigma^2, which frees the prior from the noise
 gaussian_prior <- function(design, form, lambda = 1, mean = 0, precision = 0, absolute = FALSE) {
-  structure(list(
-    mean = rep_len(as.double(mean), length(design$names)), penalty = as.double(form$penalty),
-    precision = rep_len(as.double(precision), length(form$penalty)), transform = form$transform, mixed = form$mixed,
-    lambda = lambda, absolute = absolute
-  ), class = "gaussian_prior")
+  structure(
+    list(
+      mean = rep_len(as.double(mean), length(design$names)),
+      penalty = as.double(form$penalty),
+      precision = rep_len(as.double(precision), length(form$penalty)),
+      transform = form$transform,
+      mixed = form$mixed,
+      lambda = lambda,
+      absolute = absolute
+    ),
+    class = "gaussian_prior"
+  )
 }
 
 # A prior's scale: `value` raised to `lambda_power` is the lambda of a Gaussian prior.
 scale_parameter <- function(value, name, lambda_power) {
-  if (is_hyper(value)) list(name = name, lambda_power = lambda_power, law = hyper_law(value, -lambda_power / 2)) else value^lambda_power
+  if (is_hyper(value)) {
+    list(name = name, lambda_power = lambda_power, law = hyper_law(value, -lambda_power / 2))
+  } else {
+    value^lambda_power
+  }
 }
 
 # A precision vector or matrix as independent coordinates. `mixed` marks those that are not a single
@@ -59,27 +70,27 @@ scaled_eigen <- function(x, design, arg) {
   c(parts, list(used = used, scale = scale))
 }
 
-# Lines a prior's argument up with the coefficients. Names pick coefficients, and those left out keep
-# `default`, if there is one. Unnamed values may cover the coefficients in `span` alone.
+# Lines a prior's argument up with the coefficients. Names pick coefficients, and those left out
+# keep `default`, if there is one. Unnamed values may cover the coefficients in `span` alone.
 per_coefficient <- function(x, design, arg, default = NULL, span = TRUE) {
-  names <- design$names
-  p <- length(names)
-  square <- is.matrix(x) && nrow(x) == ncol(x) && nrow(x) > 1
+  p <- length(design$names)
+  square <- is.matrix(x) && min(dim(x)) > 1
   given <- if (square) rownames(x) %||% colnames(x) else names(drop(x))
-  size <- if (square) nrow(x) else length(x)
-  span <- seq_len(p)[span]
-  at <- if (!is.null(given)) match(given, names) else if (size == p) seq_len(p) else if (size %in% c(1, length(span))) span
-  problem <- if (is.matrix(x) && !square && min(dim(x)) > 1) {
-    "is a {nrow(x)} by {ncol(x)} matrix, which is not square."
-  } else if (is.null(at)) {
-    "has {size} {if (square) 'rows' else 'values'}, but the model has {p} coefficient{?s}."
-  } else if (anyNA(at) || anyDuplicated(at)) {
-    "has unknown or repeated names: {some(dQuote(given[is.na(at) | duplicated(at)], FALSE))}."
-  } else if (is.null(default) && length(at) < p) {
-    "has no value for {some(names[-at])}."
+  problem <- function(text) {
+    refuse(c("{.arg {arg}} {text}", i = "The coefficients are {some(design$names, 30)}."))
   }
-  if (!is.null(problem)) {
-    refuse(c(paste("{.arg {arg}}", problem), i = "The coefficients are {some(names, 30)}."))
+  if (square && nrow(x) != ncol(x)) {
+    problem("is a matrix that is not square.")
+  }
+  at <- coefficient_positions(
+    given,
+    if (square) nrow(x) else length(x),
+    design$names,
+    span,
+    problem
+  )
+  if (is.null(default) && length(at) < p) {
+    problem(paste0("has no value for ", some(design$names[-at]), "."))
   }
   out <- rep_len(as.double(default %||% 0), p)
   if (square) {
@@ -91,6 +102,26 @@ per_coefficient <- function(x, design, arg, default = NULL, span = TRUE) {
   out
 }
 
+coefficient_positions <- function(given, size, names, span, problem) {
+  if (is.null(given)) {
+    span <- seq_along(names)[span]
+    if (!size %in% c(1, length(span), length(names))) {
+      problem(sprintf(
+        "is for %d coefficients, but the model has %d coefficients.",
+        size,
+        length(names)
+      ))
+    }
+    return(if (size == length(names)) seq_along(names) else span)
+  }
+  at <- match(given, names)
+  wrong <- is.na(at) | duplicated(at)
+  if (any(wrong)) {
+    problem(paste0("has unknown or repeated names: ", some(dQuote(given[wrong], FALSE)), "."))
+  }
+  at
+}
+
 prior_mean <- function(mean, design) {
   per_coefficient(if (is.matrix(mean)) c(drop(mean)) else mean, design, "mean", default = 0)
 }
@@ -99,7 +130,13 @@ prior_mean <- function(mean, design) {
 # intercept. Standardising multiplies it by the columns' norms, each raised to `power`.
 shrinkage_penalty <- function(penalty, standardize, design, summary, power = 2) {
   slopes <- design$assign > 0
-  penalty <- per_coefficient(penalty %||% as.double(slopes), design, "penalty", default = slopes, span = slopes)
+  penalty <- per_coefficient(
+    penalty %||% as.double(slopes),
+    design,
+    "penalty",
+    default = slopes,
+    span = slopes
+  )
   if (!standardize) {
     return(penalty)
   }

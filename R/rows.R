@@ -15,7 +15,9 @@ row_labels <- function(rows) {
 
 slice_rows <- function(rows, at) {
   rows$index <- if (is.null(rows$index)) at else rows$index[at]
-  if (!is.null(rows$weights)) rows$weights <- rows$weights[at]
+  if (!is.null(rows$weights)) {
+    rows$weights <- rows$weights[at]
+  }
   rows
 }
 
@@ -35,7 +37,9 @@ find_objects <- function(names, data, env) {
   }
   at <- match(names, names(data))
   objects <- stats::setNames(.subset(data %||% list(), at), names)
-  for (name in names[is.na(at)]) objects[name] <- list(get0(name, env))
+  for (name in names[is.na(at)]) {
+    objects[name] <- list(get0(name, env))
+  }
   objects <- objects[!vapply(objects, is.null, NA)]
   twice <- intersect(names(data)[duplicated(names(data))], names)
   if (length(twice) > 0) {
@@ -51,11 +55,16 @@ evaluate_variables <- function(expressions, inputs, env) {
   values <- stats::setNames(vector("list", length(expressions)), names(expressions))
   values[bare] <- inputs[vapply(expressions[bare], as.character, "")]
   for (i in which(!bare)) {
-    values[i] <- list(withCallingHandlers(plain_numbers(eval(expressions[[i]], inputs, env)), error = function(e) {
-      used <- inputs[names(inputs) %in% all.vars(expressions[[i]])]
-      for (name in names(Filter(is_categorical, used))) check_not_numbers(used[[name]], name, 0)
-      refuse("{.var {names(expressions)[i]}} cannot be computed from the data.", parent = e)
-    }))
+    values[i] <- list(withCallingHandlers(
+      plain_numbers(eval(expressions[[i]], inputs, env)),
+      error = function(e) {
+        used <- inputs[names(inputs) %in% all.vars(expressions[[i]])]
+        for (name in names(Filter(is_categorical, used))) {
+          check_not_numbers(used[[name]], name, 0)
+        }
+        refuse("{.var {names(expressions)[i]}} cannot be computed from the data.", parent = e)
+      }
+    ))
   }
   values
 }
@@ -70,14 +79,19 @@ check_variables <- function(values, size) {
   }
   sizes <- vapply(values, NROW, 0)
   for (name in names(values)[sizes != size]) {
-    refuse("{.var {name}} has {sizes[[name]]} value{?s}, but there are {size} rows. Give one for each row.")
+    refuse(
+      "{.var {name}} has {sizes[[name]]} value{?s}, but there are {size} rows. Give one for each
+      row."
+    )
   }
 }
 
 check_response <- function(value, name) {
   if (is.character(value) || is.factor(value)) {
     check_not_numbers(as.character(value), name, 0)
-    refuse("The response {.var {name}} must be numeric, but it holds categories. Code it as numbers.")
+    refuse(
+      "The response {.var {name}} must be numeric, but it holds categories. Code it as numbers."
+    )
   }
   if (NCOL(value) != 1) {
     refuse("The response {.var {name}} has {NCOL(value)} columns. Fit one at a time.")
@@ -96,14 +110,30 @@ check_weight_values <- function(rows) {
   weights <- rows$weights
   if (length(weights) > 0 && !isTRUE(min(weights) >= 0 && max(weights) < Inf)) {
     at <- which(!is.finite(weights) | weights < 0)[1]
-    refuse("{.arg weights} must be finite and not negative, but row {row_labels(rows)[at]} has {weights[at]}.")
+    refuse(
+      "{.arg weights} must be finite and not negative, but row {row_labels(rows)[at]} has
+      {weights[at]}."
+    )
   }
 }
 
 new_rows <- function(values, inputs, size, data) {
-  row_names <- if (is.data.frame(data)) attr(data, "row.names") else if (length(values) > 0) names(values[[1]])
-  if (length(row_names) != size) row_names <- seq_len(size)
-  list(values = values, inputs = inputs, size = size, index = NULL, weights = NULL, row_names = row_names)
+  row_names <- if (is.data.frame(data)) {
+    attr(data, "row.names")
+  } else if (length(values) > 0) {
+    names(values[[1]])
+  }
+  if (length(row_names) != size) {
+    row_names <- seq_len(size)
+  }
+  list(
+    values = values,
+    inputs = inputs,
+    size = size,
+    index = NULL,
+    weights = NULL,
+    row_names = row_names
+  )
 }
 
 # Applies `subset`, `weights` and `na.action` as lm() does, without copying the columns.
@@ -114,8 +144,13 @@ select_rows <- function(rows, subset, weights, na_action) {
   if (!is.null(weights)) {
     rows$weights <- take(check_weights(weights, rows$size), rows$index)
   }
-  incomplete <- cpp_incomplete_rows(as_columns(rows, lapply(rows$values, function(x) list(list(x, NULL)))), conjugate_runtime())
-  if (anyNA(rows$weights)) incomplete <- sort(union(incomplete, which(is.na(rows$weights))))
+  incomplete <- cpp_incomplete_rows(
+    as_columns(rows, lapply(rows$values, function(x) list(list(x, NULL)))),
+    conjugate_runtime()
+  )
+  if (anyNA(rows$weights)) {
+    incomplete <- sort(union(incomplete, which(is.na(rows$weights))))
+  }
   if (length(incomplete) > 0) {
     rows <- drop_incomplete(rows, incomplete, na_action)
   }
@@ -142,7 +177,11 @@ drop_incomplete <- function(rows, incomplete, na_action) {
   if (identical(action, stats::na.omit) || identical(action, stats::na.exclude)) {
     labels <- row_labels(slice_rows(rows, incomplete))
     rows <- slice_rows(rows, seq_len(row_count(rows))[-incomplete])
-    rows$omitted <- structure(incomplete, names = labels, class = if (identical(action, stats::na.omit)) "omit" else "exclude")
+    rows$omitted <- structure(
+      incomplete,
+      names = labels,
+      class = if (identical(action, stats::na.omit)) "omit" else "exclude"
+    )
     return(rows)
   }
   if (identical(action, stats::na.fail)) {
@@ -170,10 +209,17 @@ check_finite <- function(rows, missing_ok = FALSE) {
   for (name in names(rows$values)) {
     value <- take(rows$values[[name]], rows$index)
     at <- which(is.infinite(value) | !missing_ok & is.na(value))[1] - 1
-    if (is.na(at)) next
-    label <- if (NCOL(value) > 1) {
+    if (is.na(at)) {
+      next
+    }
+    label <- if (is.matrix(value)) {
       column <- at %/% nrow(value) + 1
-      paste0(name, "[, ", if (is.null(colnames(value))) column else dQuote(colnames(value)[column], FALSE), "]")
+      paste0(
+        name,
+        "[, ",
+        if (is.null(colnames(value))) column else dQuote(colnames(value)[column], FALSE),
+        "]"
+      )
     } else {
       name
     }
@@ -187,14 +233,21 @@ check_finite <- function(rows, missing_ok = FALSE) {
 # data.table changes columns in place, so its columns are copied, as are any that are cheap to copy.
 # A checksum guards the rest.
 own_copy <- function(objects, data) {
-  if (inherits(data, "data.table") || sum(lengths(objects)) <= 1e5) rlang::duplicate(objects) else objects
+  if (inherits(data, "data.table") || sum(lengths(objects)) <= 1e5) {
+    rlang::duplicate(objects)
+  } else {
+    objects
+  }
 }
 
 # `selection` holds the user's `subset` and `weights`, as quosures, and `na_action`.
 apply_selection <- function(rows, selection, data) {
   evaluate <- function(quosure) {
     if (!is.null(quosure)) {
-      rlang::eval_tidy(quosure, if (!is.null(data)) as.list(data)[intersect(all.vars(quosure), names(data))])
+      rlang::eval_tidy(
+        quosure,
+        if (!is.null(data)) as.list(data)[intersect(all.vars(quosure), names(data))]
+      )
     }
   }
   select_rows(rows, evaluate(selection$subset), evaluate(selection$weights), selection$na_action)

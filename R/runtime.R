@@ -33,7 +33,8 @@ check_memory <- function(cells, job, advice = NULL) {
   needed <- cells * 8 / 1e9
   if (needed > limit) {
     refuse(c(
-      "{job} needs about {format(signif(needed, 2), big.mark = ',')} GB, over the limit of {limit} GB.",
+      "{job} needs about {format(signif(needed, 2), big.mark = ',')} GB, over the limit of {limit}
+      GB.",
       i = if (!is.null(advice)) "{advice}",
       i = "If the machine has the memory, raise {.code options(conjugate.memory)}."
     ))
@@ -50,7 +51,10 @@ cached <- function(key, value) {
   }
   # A weak reference keeps its value for as long as the key lives, so the value sits in a box that
   # can be emptied.
-  entries <- c(list(rlang::new_weakref(key, list2env(list(value = value), parent = emptyenv()))), the$cache)
+  entries <- c(
+    list(rlang::new_weakref(key, list2env(list(value = value), parent = emptyenv()))),
+    the$cache
+  )
   if (length(entries) > 4) {
     box <- rlang::wref_value(entries[[5]])
     box$value <- NULL

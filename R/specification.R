@@ -21,7 +21,11 @@ format_argument <- function(x) {
   } else if (is.function(x)) {
     "<function>"
   } else if (length(x) > 25) {
-    if (is.matrix(x)) sprintf("<%d x %d matrix>", nrow(x), ncol(x)) else sprintf("<%d values>", length(x))
+    if (is.matrix(x)) {
+      sprintf("<%d x %d matrix>", nrow(x), ncol(x))
+    } else {
+      sprintf("<%d values>", length(x))
+    }
   } else if (is.matrix(x) && is.null(dimnames(x))) {
     sprintf("matrix(%s, %d)", format_argument(c(x)), nrow(x))
   } else {

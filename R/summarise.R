@@ -8,14 +8,21 @@
 largest_value <- 1e100
 
 learning_rows <- function(rows) {
-  if (!is.null(rows$weights) && min(rows$weights, 1) == 0) slice_rows(rows, which(rows$weights > 0)) else rows
+  if (!is.null(rows$weights) && min(rows$weights, 1) == 0) {
+    slice_rows(rows, which(rows$weights > 0))
+  } else {
+    rows
+  }
 }
 
 summary_columns <- function(design, rows) {
   response <- rows$values[[1]]
   offset <- total_offset(design, rows)
   columns <- design_columns(design, rows, intercept = FALSE)
-  columns$terms <- c(columns$terms, list(list(list(if (is.null(offset)) response else as.double(response) - offset, NULL))))
+  columns$terms <- c(
+    columns$terms,
+    list(list(list(if (is.null(offset)) response else as.double(response) - offset, NULL)))
+  )
   columns
 }
 
@@ -27,17 +34,35 @@ summarise_rows <- function(design, rows) {
   if (n == 0) {
     refuse("Every row has weight zero, so there is nothing to fit. Check {.arg weights}.")
   }
-  check_memory(min(n, p) * (p + 4 * min(n, p)), sprintf("A fit of %d coefficients to %d rows", p, n), "Use fewer columns.")
-  summary <- cpp_summarise(summary_columns(design, used), used$weights, design$intercept, conjugate_runtime())
+  check_memory(
+    min(n, p) * (p + 4 * min(n, p)),
+    sprintf("A fit of %d coefficients to %d rows", p, n),
+    "Use fewer columns."
+  )
+  summary <- cpp_summarise(
+    summary_columns(design, used),
+    used$weights,
+    design$intercept,
+    conjugate_runtime()
+  )
   reach <- pmax.int(abs(summary$lowest), abs(summary$highest))
-  extreme <- !is.finite(summary$mean) | reach > largest_value | reach > 0 & reach < 1 / largest_value
+  extreme <- !is.finite(summary$mean) |
+    reach > largest_value |
+    reach > 0 & reach < 1 / largest_value
   if (any(extreme)) {
     check_finite(used)
-    name <- c(design$names[design$assign > 0], names(rows$values)[1])[which.max(extreme + (reach > largest_value))]
-    refuse("The values of {.var {name}} are too large or too small to square. Rescale them to lie within 1e-100 to 1e100.")
+    name <- c(design$names[design$assign > 0], names(rows$values)[1])[which.max(
+      extreme + (reach > largest_value)
+    )]
+    refuse(
+      "The values of {.var {name}} are too large or too small to square. Rescale them to lie within
+      1e-100 to 1e100."
+    )
   }
   if (design$intercept) {
-    for (field in c("mean", "lowest", "highest")) summary[[field]] <- c(1, summary[[field]])
+    for (field in c("mean", "lowest", "highest")) {
+      summary[[field]] <- c(1, summary[[field]])
+    }
     summary$spread <- c(0, summary$spread)
   }
   rows$checksum <- summary$checksum
@@ -53,8 +78,14 @@ rows_checksum <- function(design, rows) {
 
 empty_summary <- function(p) {
   list(
-    weight = 0, mean = numeric(p + 1), spread = numeric(p + 1), lowest = rep(Inf, p + 1), highest = rep(-Inf, p + 1),
-    factor = matrix(0, 0, p + 1), n = 0, log_weight = 0
+    weight = 0,
+    mean = numeric(p + 1),
+    spread = numeric(p + 1),
+    lowest = rep(Inf, p + 1),
+    highest = rep(-Inf, p + 1),
+    factor = matrix(0, 0, p + 1),
+    n = 0,
+    log_weight = 0
   )
 }
 
@@ -62,9 +93,14 @@ merge_summaries <- function(a, b, intercept) {
   weight <- a$weight + b$weight
   factor <- cpp_merged_factor(a, b, intercept, conjugate_runtime())
   list(
-    weight = weight, mean = a$mean + (b$mean - a$mean) * (b$weight / weight), spread = sqrt(colSums(factor^2)),
-    lowest = pmin.int(a$lowest, b$lowest), highest = pmax.int(a$highest, b$highest), factor = factor,
-    n = a$n + b$n, log_weight = a$log_weight + b$log_weight
+    weight = weight,
+    mean = a$mean + (b$mean - a$mean) * (b$weight / weight),
+    spread = sqrt(colSums(factor^2)),
+    lowest = pmin.int(a$lowest, b$lowest),
+    highest = pmax.int(a$highest, b$highest),
+    factor = factor,
+    n = a$n + b$n,
+    log_weight = a$log_weight + b$log_weight
   )
 }
 
@@ -83,7 +119,11 @@ recode_summary <- function(summary, from, to) {
 
 # The weighted norm of each design column, centred if there is an intercept; 1 for a constant one.
 column_norms <- function(summary, intercept) {
-  norms <- if (intercept) summary$spread else sqrt(summary$spread^2 + summary$weight * summary$mean^2)
+  norms <- if (intercept) {
+    summary$spread
+  } else {
+    sqrt(summary$spread^2 + summary$weight * summary$mean^2)
+  }
   norms[summary$spread <= 1e-14 * sqrt(summary$weight) * abs(summary$mean)] <- 1
   norms[-length(norms)]
 }

@@ -4,7 +4,13 @@ is_categorical <- function(x) {
 
 # Rows of a vector, matrix or data frame; NULL stands for all of them.
 take <- function(x, rows) {
-  if (is.null(rows)) x else if (is.null(dim(x))) x[rows] else x[rows, , drop = FALSE]
+  if (is.null(rows)) {
+    x
+  } else if (is.null(dim(x))) {
+    x[rows]
+  } else {
+    x[rows, , drop = FALSE]
+  }
 }
 
 # integer64 keeps its bits in a double, which arithmetic on the plain vector would misread.
@@ -40,19 +46,39 @@ conform_input <- function(x, type, name, as_labels) {
     text <- as.character(x)
     example <- c(text[!is.na(text) & is.na(suppressWarnings(as.numeric(text)))], text)[1]
     refuse(c(
-      "Column {.var {name}} was {type} in the fit, but is {found} here, with the value {.val {example}}.",
+      "Column {.var {name}} was {type} in the fit, but is {found} here, with the value
+      {.val {example}}.",
       i = "Convert it, or read the file again with the right {.arg dec} and {.arg na.strings}."
     ))
   }
 }
 
-missing_words <- c("", ".", "-", "--", "?", "na", "n/a", "n.a.", "#n/a", "nan", "null", "none", "missing", "#value!", "#div/0!")
+missing_words <- c(
+  "",
+  ".",
+  "-",
+  "--",
+  "?",
+  "na",
+  "n/a",
+  "n.a.",
+  "#n/a",
+  "nan",
+  "null",
+  "none",
+  "missing",
+  "#value!",
+  "#div/0!"
+)
 
 # Refuses a text column that looks like numbers which the reader could not convert.
 check_not_numbers <- function(x, name, n) {
   labels <- utils::head(levels(x) %||% unique(x), 500)
   text <- trimws(labels[!is.na(labels)], whitespace = "[\\h\\v]")
-  numeric <- grepl("^[-+\u2212<>$\u20ac\u00a3]? ?[.,]?[0-9][0-9.,' \u00a0]*([eE][-+]?[0-9]+)? ?%?$", text)
+  numeric <- grepl(
+    "^[-+\u2212<>$\u20ac\u00a3]? ?[.,]?[0-9][0-9.,' \u00a0]*([eE][-+]?[0-9]+)? ?%?$",
+    text
+  )
   blank <- tolower(text) %in% missing_words
   if (sum(numeric) < 2 || sum(numeric) < 2 * sum(!numeric & !blank)) {
     return(invisible())
@@ -76,7 +102,8 @@ refuse_numbers_as_text <- function(name, example, readable) {
   }
   refuse(c(
     "Column {.var {name}} holds numbers stored as text, such as {.val {example}}.",
-    i = remedy, i = "If they are categories, wrap the column in {.fn factor} in the formula."
+    i = remedy,
+    i = "If they are categories, wrap the column in {.fn factor} in the formula."
   ))
 }
 
@@ -90,15 +117,30 @@ levels_in_use <- function(x, rows) {
 describe_variable <- function(value, expression, name, rows, was_text) {
   if (!is_categorical(value)) {
     width <- NCOL(value)
-    power <- if (rlang::is_call(expression, "I") && rlang::is_call(expression[[2]], "^")) expression[[2]][[3]]
-    degree <- if (inherits(value, "poly")) attr(value, "degree") else if (is_number(power) && power > 0) power else 1
-    return(list(labels = if (width == 1) "" else colnames(value) %||% seq_len(width), degree = rep_len(degree, width)))
+    power <- if (rlang::is_call(expression, "I") && rlang::is_call(expression[[2]], "^")) {
+      expression[[2]][[3]]
+    }
+    degree <- if (inherits(value, "poly")) {
+      attr(value, "degree")
+    } else if (is_number(power) && power > 0) {
+      power
+    } else {
+      1
+    }
+    return(list(
+      labels = if (width == 1) "" else colnames(value) %||% seq_len(width),
+      degree = rep_len(degree, width)
+    ))
   }
   if (!is.null(dim(value))) {
-    refuse("{.var {name}} is a matrix that is not numeric. Convert it, or give its columns one by one.")
+    refuse(
+      "{.var {name}} is a matrix that is not numeric. Convert it, or give its columns one by one."
+    )
   }
   list(
-    levels = levels_in_use(value, rows), declared = levels(value), ordered = is.ordered(value),
+    levels = levels_in_use(value, rows),
+    declared = levels(value),
+    ordered = is.ordered(value),
     sorted = was_text || rlang::is_call(expression, c("factor", "as.factor"), n = 1),
     contrasts = attr(value, "contrasts")
   )
@@ -108,17 +150,22 @@ describe_variable <- function(value, expression, name, rows, was_text) {
 with_coding <- function(variable, name) {
   levels <- variable$levels
   if (length(levels) < 2) {
-    refuse("{.var {name}} has only the level {.val {levels}} in these rows. Remove it from the formula.")
+    refuse(
+      "{.var {name}} has only the level {.val {levels}} in these rows. Remove it from the formula."
+    )
   }
   variable$contrasts <- variable$contrasts %||% getOption("contrasts")[[1 + variable$ordered]]
   template <- structure(seq_along(levels), levels = levels, class = "factor")
   rule <- variable$contrasts
-  variable$coding <- tryCatch({
-    stats::contrasts(template, if (is.matrix(rule)) ncol(rule)) <- rule
-    stats::contrasts(template) + 0
-  }, error = function(e) {
-    refuse("The contrasts of {.var {name}} do not suit its levels, {some(levels)}.", parent = e)
-  })
+  variable$coding <- tryCatch(
+    {
+      stats::contrasts(template, if (is.matrix(rule)) ncol(rule)) <- rule
+      stats::contrasts(template) + 0
+    },
+    error = function(e) {
+      refuse("The contrasts of {.var {name}} do not suit its levels, {some(levels)}.", parent = e)
+    }
+  )
   variable$labels <- colnames(variable$coding) %||% seq_len(ncol(variable$coding))
   variable
 }
@@ -131,7 +178,12 @@ coding_table <- function(variable, value, code) {
 
 as_factor <- function(x) {
   if (is.logical(x)) {
-    structure(as.integer(x) + 1L, levels = c("FALSE", "TRUE"), class = "factor", contrasts = attr(x, "contrasts"))
+    structure(
+      as.integer(x) + 1L,
+      levels = c("FALSE", "TRUE"),
+      class = "factor",
+      contrasts = attr(x, "contrasts")
+    )
   } else if (is.factor(x)) {
     x
   } else {

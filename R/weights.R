@@ -1,5 +1,5 @@
-# The expression of a fit's weights, as a formula to evaluate in new data. It keeps the constants that
-# the expression uses, but nothing with a value for each row.
+# The expression of a fit's weights, as a formula to evaluate in new data. It keeps the constants
+# that the expression uses, but nothing with a value for each row.
 weights_formula <- function(quosure, data, size) {
   expression <- rlang::quo_get_expr(quosure)
   if (!is.language(expression)) {
@@ -8,8 +8,16 @@ weights_formula <- function(quosure, data, size) {
   env <- rlang::quo_get_env(quosure)
   outside <- find_objects(setdiff(all.vars(expression), names(data)), NULL, env)
   constants <- names(outside)[vapply(outside, NROW, 0) != size]
-  frozen <- if (is.call(expression)) freeze_argument(expression, if (is.list(data)) data, env) else expression
-  rlang::new_formula(NULL, frozen, capture_environment(constants, env, setdiff(all.names(expression), all.vars(expression))))
+  frozen <- if (is.call(expression)) {
+    freeze_argument(expression, if (is.list(data)) data, env)
+  } else {
+    expression
+  }
+  rlang::new_formula(
+    NULL,
+    frozen,
+    capture_environment(constants, env, setdiff(all.names(expression), all.vars(expression)))
+  )
 }
 
 # The weights of new rows, or NULL if the fit had none or `data` lacks their columns.

@@ -3,15 +3,26 @@ library(conjugate)
 source("bench/harness.R")
 
 suites <- commandArgs(trailingOnly = TRUE)
-if (length(suites) == 0) suites <- sub("[.]R$", "", list.files("bench/suites"))
+if (length(suites) == 0) {
+  suites <- sub("[.]R$", "", list.files("bench/suites"))
+}
 
 runtime <- conjugate_runtime()
 cat(sprintf(
-  "%s, RcppEigen %s, %s build, %d threads, BLAS %s\n", R.version.string, packageVersion("RcppEigen"),
-  runtime$build, runtime$threads, basename(extSoftVersion()[["BLAS"]])
+  "%s, RcppEigen %s, %s build, %d threads, BLAS %s\n",
+  R.version.string,
+  packageVersion("RcppEigen"),
+  runtime$build,
+  runtime$threads,
+  basename(extSoftVersion()[["BLAS"]])
 ))
 for (suite in suites) {
-  cat("\n", suite, "\n\n| Workload | Peer | Theirs | Ours | Ratio | Target |\n|---|---|--:|--:|--:|--:|\n", sep = "")
+  cat(
+    "\n",
+    suite,
+    "\n\n| Workload | Peer | Theirs | Ours | Ratio | Target |\n|---|---|--:|--:|--:|--:|\n",
+    sep = ""
+  )
   set.seed(1)
   source(file.path("bench/suites", paste0(suite, ".R")), local = new.env())
 }

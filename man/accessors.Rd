@@ -23,15 +23,16 @@
 
 \method{weights}{bayes_fit}(object, ...)
 
-\method{update}{bayes_fit}(object, formula., ..., evaluate = TRUE)
+\method{update}{bayes_fit}(object, formula, ..., evaluate = TRUE)
 }
 \arguments{
-\item{object, x, formula}{A fitted model.}
+\item{object, x}{A fitted model.}
 
 \item{...}{For \code{update()}, arguments to change. Otherwise unused, since other packages pass
 their own arguments to these generics.}
 
-\item{formula.}{A formula of changes, as for \code{\link[=update.formula]{update.formula()}}.}
+\item{formula}{For \code{update()}, a formula of changes, as for \code{\link[=update.formula]{update.formula()}}. For
+\code{model.frame()}, a fitted model.}
 
 \item{evaluate}{\code{TRUE} to fit the updated model, or \code{FALSE} to return its call.}
 }

@@ -32,8 +32,8 @@ A named vector, a matrix, a two-column matrix, and a number.
 }
 \description{
 \code{coef()} is the posterior mean, \code{vcov()} the posterior covariance, and \code{confint()} gives credible
-intervals. Under a Gaussian prior they are exact, with any estimated \eqn{\lambda} integrated out.
-Under the flat prior \code{vcov()} is that of \code{\link[=lm]{lm()}} times \eqn{\nu/(\nu - 2)}, the variance of a
+intervals. Under a Gaussian prior they are exact, with any estimated \eqn{\lambda} integrated
+out. Under the flat prior \code{vcov()} is that of \code{\link[=lm]{lm()}} times \eqn{\nu/(\nu - 2)}, the variance of a
 Student t. A variance that does not exist is \code{Inf}.
 }
 \details{

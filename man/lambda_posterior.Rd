@@ -16,8 +16,8 @@ parameter has another name, such as \code{g}, the first column takes that name.
 }
 \description{
 The marginal posterior of an estimated \eqn{\lambda}, on the grid that the fit found for it. Its
-tail can be too heavy to have a mean, so summarise it by quantiles, as \code{\link[=summary]{summary()}} and \code{\link[=confint]{confint()}}
-do. For a standardised prior, \eqn{\lambda} refers to the scaled columns.
+tail can be too heavy to have a mean, so summarise it by quantiles, as \code{\link[=summary]{summary()}} and
+\code{\link[=confint]{confint()}} do. For a standardised prior, \eqn{\lambda} refers to the scaled columns.
 }
 \examples{
 grid <- lambda_posterior(bayes_lm(mpg ~ ., mtcars, prior_ridge()))

@@ -20,7 +20,8 @@
 \item{newdata}{A data frame, or a matrix for a fit from \code{\link[=bayes_lm_fit]{bayes_lm_fit()}}. By default, the rows of
 the fit. Any offset is evaluated in it.}
 
-\item{interval}{A string: \code{"credible"} (also spelt \code{"confidence"}) for \eqn{f}, \code{"prediction"} for
+\item{interval}{A string: \code{"credible"} (also spelt \code{"confidence"}) for \eqn{f}, \code{"prediction"}
+for
 \eqn{y}, or \code{"none"}.}
 
 \item{level}{A number between 0 and 1: the probability in the equal-tailed interval.}
@@ -37,9 +38,9 @@ A vector of posterior means, or a matrix with columns \code{fit}, \code{lwr} and
 \code{se.fit}, a list of that \code{fit}, \code{se.fit}, \code{df} and \code{residual.scale}.
 }
 \description{
-The posterior of the regression function \eqn{f}, or of a new response \eqn{y}, in the shapes that
-\code{\link[=predict.lm]{predict.lm()}} returns. There is one output row for each input row: \code{NA} where a predictor is
-missing or, with a warning, where aliased columns leave the prediction unidentified.
+The posterior of the regression function \eqn{f}, or of a new response \eqn{y}, in the shapes
+that \code{\link[=predict.lm]{predict.lm()}} returns. There is one output row for each input row: \code{NA} where a predictor
+is missing or, with a warning, where aliased columns leave the prediction unidentified.
 }
 \examples{
 fit <- bayes_lm(dist ~ speed, cars, prior_ridge())

@@ -11,8 +11,8 @@
 
 \item{nsim}{A whole number: how many responses to simulate for each row.}
 
-\item{seed}{\code{NULL} to use the current random stream, or a number for \code{\link[=set.seed]{set.seed()}}, after which the
-stream is put back as it was.}
+\item{seed}{\code{NULL} to use the current random stream, or a number for \code{\link[=set.seed]{set.seed()}}, after which
+the stream is put back as it was.}
 
 \item{newdata}{A data frame, or a matrix for a fit from \code{\link[=bayes_lm_fit]{bayes_lm_fit()}}. By default, the rows of
 the fit. Any offset is evaluated in it.}
@@ -27,8 +27,9 @@ A data frame with a column for each simulation, as from \code{\link[=simulate]{s
 row of weight zero has no finite variance, and is \code{NA}.
 }
 \description{
-Each simulation takes a fresh draw of the parameters and adds noise, so it carries the uncertainty
-of both. For a fit with \code{prior_only = TRUE} this is the prior predictive distribution.
+Each simulation takes a fresh draw of the parameters and adds noise, so it carries the
+uncertainty of both. For a fit with \code{prior_only = TRUE} this is the prior predictive
+distribution.
 }
 \examples{
 fit <- bayes_lm(dist ~ speed, cars)

@@ -28,8 +28,8 @@
 }
 \description{
 \code{print()} shows the model and the posterior means. The prior appears as the full call that
-reproduces it. \code{summary()} adds standard deviations, credible intervals, the probability that each
-coefficient is positive, and quantiles of the scale parameters.
+reproduces it. \code{summary()} adds standard deviations, credible intervals, the probability that
+each coefficient is positive, and quantiles of the scale parameters.
 }
 \examples{
 fit <- bayes_lm(mpg ~ wt + hp, mtcars, prior_ridge())

@@ -20,7 +20,8 @@ Rcpp::IntegerVector cpp_incomplete_rows(const Rcpp::List& columns, const Rcpp::L
 
 // The factor gets a leading column of zeros for an intercept, which `columns` leaves out.
 // [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_summarise(const Rcpp::List& columns, SEXP weights, bool intercept, const Rcpp::List& runtime) {
+Rcpp::List cpp_summarise(const Rcpp::List& columns, SEXP weights, bool intercept,
+                         const Rcpp::List& runtime) {
   const Columns x = as_columns(columns);
   const Index lead = intercept ? 1 : 0;
   Output factor(factor_rows(x.rows(), x.cols()), lead + x.cols());
@@ -40,7 +41,8 @@ std::string cpp_checksum(const Rcpp::List& columns, const Rcpp::List& runtime) {
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_merged_factor(const Rcpp::List& a, const Rcpp::List& b, bool intercept, const Rcpp::List& runtime) {
+Rcpp::NumericMatrix cpp_merged_factor(const Rcpp::List& a, const Rcpp::List& b, bool intercept,
+                                      const Rcpp::List& runtime) {
   return to_matrix(merged_factor(as_runtime(runtime), as_summary(a), as_summary(b), intercept));
 }
 
@@ -51,7 +53,8 @@ Rcpp::NumericMatrix cpp_design_matrix(const Rcpp::List& columns) {
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_multiply(const Rcpp::List& columns, SEXP coefficients, const Rcpp::List& runtime) {
+Rcpp::NumericMatrix cpp_multiply(const Rcpp::List& columns, SEXP coefficients,
+                                 const Rcpp::List& runtime) {
   const Columns x = as_columns(columns);
   const ConstMatrixMap b = as_matrix(coefficients);
   if (b.rows() != x.cols()) Rcpp::stop("The columns and the coefficients differ in number.");

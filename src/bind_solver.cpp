@@ -18,7 +18,8 @@ Nodes as_nodes(const Rcpp::List& nodes) {
 }
 
 Mixtures as_mixtures(const Rcpp::List& x) {
-  return {as_matrix(x["location"]), as_matrix(x["scale"]), as_vector(x["weight"]), Rcpp::as<double>(x["df"])};
+  return {as_matrix(x["location"]), as_matrix(x["scale"]), as_vector(x["weight"]),
+          Rcpp::as<double>(x["df"])};
 }
 
 template <typename Fill>
@@ -33,11 +34,14 @@ Rcpp::List components(Index rows, const Nodes& nodes, Fill fill) {
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_solver(const Rcpp::List& summary, const Rcpp::List& prior, const Rcpp::List& runtime) {
-  GaussianPrior gaussian{as_vector(prior["mean"]), as_vector(prior["precision"]), as_vector(prior["penalty"]), std::nullopt};
+  GaussianPrior gaussian{as_vector(prior["mean"]), as_vector(prior["precision"]),
+                         as_vector(prior["penalty"]), std::nullopt};
   SEXP transform = prior["transform"];
   if (Rf_isNull(transform) == FALSE) gaussian.transform = as_matrix(transform);
   // The pointer keeps the summary alive, since the solver may read its factor in place.
-  return Rcpp::XPtr<Solver>(new Solver(as_runtime(runtime), as_summary(summary), std::move(gaussian)), true, R_NilValue, summary);
+  return Rcpp::XPtr<Solver>(
+      new Solver(as_runtime(runtime), as_summary(summary), std::move(gaussian)), true, R_NilValue,
+      summary);
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -45,7 +49,8 @@ Rcpp::List cpp_solver_curve(SEXP solver) {
   const Solver& model = as_solver(solver);
   const RidgeCurve& curve = model.curve();
   return Rcpp::List::create(
-      Named("diagonal") = to_vector(curve.diagonal), Named("subdiagonal") = to_vector(curve.subdiagonal),
+      Named("diagonal") = to_vector(curve.diagonal),
+      Named("subdiagonal") = to_vector(curve.subdiagonal),
       Named("response") = to_vector(curve.response), Named("residual") = curve.residual,
       Named("smallest") = model.smallest(), Named("largest") = curve.largest(),
       Named("log_determinant") = model.reduction().log_determinant,
@@ -55,28 +60,33 @@ Rcpp::List cpp_solver_curve(SEXP solver) {
 
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_curve_terms(const Rcpp::List& curve, const Rcpp::NumericVector& lambda) {
-  const RidgeCurve ridge{as_vector(curve["diagonal"]), as_vector(curve["subdiagonal"]), as_vector(curve["response"]),
-                         Rcpp::as<double>(curve["residual"])};
+  const RidgeCurve ridge{as_vector(curve["diagonal"]), as_vector(curve["subdiagonal"]),
+                         as_vector(curve["response"]), Rcpp::as<double>(curve["residual"])};
   const RidgeCurve::Terms terms = ridge.terms(as_vector(lambda));
   return Rcpp::List::create(Named("log_determinant") = to_vector(terms.log_determinant.matrix()),
                             Named("squares") = to_vector(terms.squares.matrix()));
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_whitening_transform(SEXP solver, bool intercept, const Rcpp::List& runtime) {
-  return to_matrix(whitening_transform(as_runtime(runtime), as_solver(solver).reduction(), intercept));
+Rcpp::NumericMatrix cpp_whitening_transform(SEXP solver, bool intercept,
+                                            const Rcpp::List& runtime) {
+  return to_matrix(
+      whitening_transform(as_runtime(runtime), as_solver(solver).reduction(), intercept));
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericVector cpp_solver_mean(SEXP solver, const Rcpp::List& nodes, const Rcpp::List& runtime) {
+Rcpp::NumericVector cpp_solver_mean(SEXP solver, const Rcpp::List& nodes,
+                                    const Rcpp::List& runtime) {
   return to_vector(as_solver(solver).mean(as_runtime(runtime), as_nodes(nodes)));
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_row_components(SEXP solver, const Rcpp::List& columns, const Rcpp::List& nodes, const Rcpp::List& runtime) {
+Rcpp::List cpp_row_components(SEXP solver, const Rcpp::List& columns, const Rcpp::List& nodes,
+                              const Rcpp::List& runtime) {
   const Columns x = as_columns(columns);
   const Nodes grid = as_nodes(nodes);
-  if (x.cols() != as_solver(solver).size()) Rcpp::stop("The columns and the coefficients differ in number.");
+  if (x.cols() != as_solver(solver).size())
+    Rcpp::stop("The columns and the coefficients differ in number.");
   return components(x.rows(), grid, [&](const Components& out) {
     as_solver(solver).row_components(as_runtime(runtime), x, grid, out);
   });
@@ -87,12 +97,14 @@ Rcpp::List cpp_coefficient_components(SEXP solver, const Rcpp::IntegerVector& co
                                       const Rcpp::List& nodes, const Rcpp::List& runtime) {
   const Nodes grid = as_nodes(nodes);
   return components(coefficients.size(), grid, [&](const Components& out) {
-    as_solver(solver).coefficient_components(as_runtime(runtime), as_indices(coefficients), grid, out);
+    as_solver(solver).coefficient_components(as_runtime(runtime), as_indices(coefficients), grid,
+                                             out);
   });
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_solver_covariance(SEXP solver, const Rcpp::List& nodes, const Rcpp::List& runtime) {
+Rcpp::NumericMatrix cpp_solver_covariance(SEXP solver, const Rcpp::List& nodes,
+                                          const Rcpp::List& runtime) {
   Solver& model = as_solver(solver);
   Output out(model.size(), model.size());
   model.covariance(as_runtime(runtime), as_nodes(nodes), out.map);
@@ -114,7 +126,8 @@ Rcpp::NumericMatrix cpp_solver_draws(SEXP solver, const Rcpp::List& nodes, SEXP 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_find_mass(const Rcpp::Function& log_density, double lower, double upper) {
   const std::optional<Panels> panels = find_mass(
-      [&](const Array& t) -> Array { return as_vector(log_density(to_vector(t.matrix()))); }, lower, upper);
+      [&](const Array& t) -> Array { return as_vector(log_density(to_vector(t.matrix()))); }, lower,
+      upper);
   if (!panels) return R_NilValue;
   return Rcpp::List::create(Named("lower") = to_vector(panels->lower.matrix()),
                             Named("upper") = to_vector(panels->upper.matrix()));
@@ -123,17 +136,20 @@ SEXP cpp_find_mass(const Rcpp::Function& log_density, double lower, double upper
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_quadrature_rule(const Rcpp::NumericVector& lower, const Rcpp::NumericVector& upper) {
   const Rule rule = quadrature_rule({as_vector(lower), as_vector(upper)});
-  return Rcpp::List::create(Named("node") = to_vector(rule.node.matrix()), Named("weight") = to_vector(rule.weight.matrix()));
+  return Rcpp::List::create(Named("node") = to_vector(rule.node.matrix()),
+                            Named("weight") = to_vector(rule.weight.matrix()));
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_mixture_quantiles(const Rcpp::List& mixtures, const Rcpp::NumericVector& probabilities,
+Rcpp::NumericMatrix cpp_mixture_quantiles(const Rcpp::List& mixtures,
+                                          const Rcpp::NumericVector& probabilities,
                                           const Rcpp::List& runtime) {
   return to_matrix(quantiles(as_runtime(runtime), as_mixtures(mixtures), as_vector(probabilities)));
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_mixture_shortest(const Rcpp::List& mixtures, double level, const Rcpp::List& runtime) {
+Rcpp::NumericMatrix cpp_mixture_shortest(const Rcpp::List& mixtures, double level,
+                                         const Rcpp::List& runtime) {
   return to_matrix(shortest_intervals(as_runtime(runtime), as_mixtures(mixtures), level));
 }
 

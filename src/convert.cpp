@@ -28,14 +28,15 @@ std::vector<Part> as_parts(SEXP variable, Index rows_needed) {
 }  // namespace
 
 Runtime as_runtime(const Rcpp::List& runtime) {
-  return {&routines_named(Rcpp::as<std::string>(runtime["build"])), Rcpp::as<int>(runtime["threads"]),
-          Rcpp::checkUserInterrupt};
+  return {&routines_named(Rcpp::as<std::string>(runtime["build"])),
+          Rcpp::as<int>(runtime["threads"]), Rcpp::checkUserInterrupt};
 }
 
 Columns as_columns(const Rcpp::List& columns) {
   SEXP rows = columns["rows"];
   const auto size = Rcpp::as<int>(columns["size"]);
-  Columns out = Rf_isNull(rows) == TRUE ? Columns(size, nullptr) : Columns(Rf_length(rows), INTEGER_RO(rows));
+  Columns out =
+      Rf_isNull(rows) == TRUE ? Columns(size, nullptr) : Columns(Rf_length(rows), INTEGER_RO(rows));
   for (SEXP term : Rcpp::List(columns["terms"])) {
     std::vector<std::vector<Part>> variables;
     for (SEXP variable : Rcpp::List(term)) variables.push_back(as_parts(variable, size));
@@ -45,8 +46,8 @@ Columns as_columns(const Rcpp::List& columns) {
 }
 
 Summary as_summary(const Rcpp::List& summary) {
-  return {Rcpp::as<double>(summary["weight"]), as_vector(summary["mean"]), as_vector(summary["spread"]),
-          as_matrix(summary["factor"])};
+  return {Rcpp::as<double>(summary["weight"]), as_vector(summary["mean"]),
+          as_vector(summary["spread"]), as_matrix(summary["factor"])};
 }
 
 std::uint64_t as_seed(const Rcpp::NumericVector& seed) {
@@ -65,14 +66,18 @@ Rcpp::IntegerVector to_positions(const Indices& indices) {
   return out;
 }
 
-Vector as_vector(const Rcpp::NumericVector& x) { return Eigen::Map<const Vector>(x.begin(), x.size()); }
+Vector as_vector(const Rcpp::NumericVector& x) {
+  return Eigen::Map<const Vector>(x.begin(), x.size());
+}
 
 ConstMatrixMap as_matrix(SEXP x) {
   if (TYPEOF(x) != REALSXP) Rcpp::stop("Expected a matrix of doubles.");
   return {REAL_RO(x), Rf_nrows(x), Rf_ncols(x)};
 }
 
-Rcpp::NumericVector to_vector(const Eigen::Ref<const Vector>& x) { return {x.data(), x.data() + x.size()}; }
+Rcpp::NumericVector to_vector(const Eigen::Ref<const Vector>& x) {
+  return {x.data(), x.data() + x.size()};
+}
 
 Rcpp::NumericMatrix to_matrix(const ConstMatrixRef& x) {
   Output out(x.rows(), x.cols());
@@ -81,6 +86,7 @@ Rcpp::NumericMatrix to_matrix(const ConstMatrixRef& x) {
 }
 
 Output::Output(Index rows, Index cols)
-    : value(Rcpp::no_init(static_cast<int>(rows), static_cast<int>(cols))), map(value.begin(), rows, cols) {}
+    : value(Rcpp::no_init(static_cast<int>(rows), static_cast<int>(cols))),
+      map(value.begin(), rows, cols) {}
 
 }  // namespace conjugate

@@ -53,9 +53,11 @@ const double* Columns::read(Index column, Index first, Index count, double* scra
   std::fill_n(scratch, count, 1.0);
   for (const Part& part : parts) {
     if (index_ == nullptr) {
-      multiply_by(part, [&](Index i) { return first + i; }, count, scratch);
+      multiply_by(
+          part, [&](Index i) { return first + i; }, count, scratch);
     } else {
-      multiply_by(part, [&](Index i) { return index_[first + i] - 1; }, count, scratch);
+      multiply_by(
+          part, [&](Index i) { return index_[first + i] - 1; }, count, scratch);
     }
   }
   return scratch;
@@ -75,17 +77,18 @@ void multiply(const Runtime& runtime, const Columns& x, const ConstMatrixRef& b,
   const double flops_each = 20.0 * static_cast<double>(x.cols()) + static_cast<double>(b.size());
   parallel_ranges(runtime, x.rows(), kBlockRows, flops_each,
                   [&](Index first, Index count, const Runtime& inner) {
-    out.middleRows(first, count).setZero();
-    if (b.cols() != 1) {
-      add_product(inner, 1.0, x.block(first, count), Use::kAsIs, b, Use::kAsIs,
-                  out.middleRows(first, count));
-      return;
-    }
-    std::array<double, kBlockRows> scratch;
-    for (Index j = 0; j < x.cols(); ++j) {
-      inner.routines->add_scaled(b(j, 0), x.read(j, first, count, scratch.data()), &out(first, 0), count);
-    }
-  });
+                    out.middleRows(first, count).setZero();
+                    if (b.cols() != 1) {
+                      add_product(inner, 1.0, x.block(first, count), Use::kAsIs, b, Use::kAsIs,
+                                  out.middleRows(first, count));
+                      return;
+                    }
+                    std::array<double, kBlockRows> scratch;
+                    for (Index j = 0; j < x.cols(); ++j) {
+                      inner.routines->add_scaled(b(j, 0), x.read(j, first, count, scratch.data()),
+                                                 &out(first, 0), count);
+                    }
+                  });
 }
 
 std::vector<int> incomplete_rows(const Runtime& runtime, const Columns& x) {
@@ -93,16 +96,16 @@ std::vector<int> incomplete_rows(const Runtime& runtime, const Columns& x) {
   std::vector<char> missing(x.rows(), 0);
   parallel_ranges(runtime, x.rows(), kRun, 10.0 * static_cast<double>(x.cols()),
                   [&](Index first, Index count, const Runtime&) {
-    Vector scratch(count);
-    for (Index j = 0; j < x.cols(); ++j) {
-      const double* values = x.read(j, first, count, scratch.data());
-      // A sum of squares is NaN only if a value is.
-      if (!std::isnan(runtime.routines->dot(values, values, count))) continue;
-      for (Index i = 0; i < count; ++i) {
-        if (std::isnan(values[i])) missing[first + i] = 1;
-      }
-    }
-  });
+                    Vector scratch(count);
+                    for (Index j = 0; j < x.cols(); ++j) {
+                      const double* values = x.read(j, first, count, scratch.data());
+                      // A sum of squares is NaN only if a value is.
+                      if (!std::isnan(runtime.routines->dot(values, values, count))) continue;
+                      for (Index i = 0; i < count; ++i) {
+                        if (std::isnan(values[i])) missing[first + i] = 1;
+                      }
+                    }
+                  });
   std::vector<int> rows;
   for (Index i = 0; i < x.rows(); ++i) {
     if (missing[i] != 0) rows.push_back(static_cast<int>(i + 1));

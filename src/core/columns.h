@@ -1,4 +1,5 @@
-// A design matrix that is never built: its columns are read, a block at a time, from the user's data.
+// A design matrix that is never built: its columns are read, a block at a time, from the user's
+// data.
 #pragma once
 
 #include "runtime.h"

@@ -70,12 +70,12 @@ void Elimination::eliminate(Index column) {
   const Routines& routines = *runtime_.routines;
   parallel_ranges(runtime_, active.cols() - 1, 128, 4.0 * static_cast<double>(height),
                   [&](Index first, Index count, const Runtime&) {
-    for (Index j = first + 1; j <= first + count; ++j) {
-      double* values = &active(0, j);
-      const double along = routines.dot(reflector.data(), values, height);
-      routines.add_scaled(-tau * along, reflector.data(), values, height);
-    }
-  });
+                    for (Index j = first + 1; j <= first + count; ++j) {
+                      double* values = &active(0, j);
+                      const double along = routines.dot(reflector.data(), values, height);
+                      routines.add_scaled(-tau * along, reflector.data(), values, height);
+                    }
+                  });
 }
 
 }  // namespace conjugate

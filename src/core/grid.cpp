@@ -59,7 +59,8 @@ struct Panel {
   double log_mass_bound() const {
     Index at = 0;
     const double top = values.maxCoeff(&at);
-    const double beside = std::min(values(std::max(at - 1, Index{0})), values(std::min(at + 1, kOrder - 1)));
+    const double beside =
+        std::min(values(std::max(at - 1, Index{0})), values(std::min(at + 1, kOrder - 1)));
     return top + (top - beside) + std::log(width());
   }
 
@@ -68,7 +69,8 @@ struct Panel {
     const double top = values.maxCoeff();
     if (top - values.minCoeff() < 0.5) return true;
     const Values density = (values - top).exp();
-    const double roughness = std::abs((density * legendre().last).sum()) + std::abs((density * legendre().second_last).sum());
+    const double roughness = std::abs((density * legendre().last).sum()) +
+                             std::abs((density * legendre().second_last).sum());
     const double share = std::exp(std::min(log_mass_bound() - log_total, 0.0));
     return roughness < 0.1 && roughness * roughness * share < 1e-11;
   }
@@ -85,7 +87,8 @@ Panels bounds(const std::vector<Panel>& panels) {
 
 void evaluate(const std::function<Array(const Array&)>& log_density, std::vector<Panel>& panels) {
   std::vector<Panel> fresh;
-  std::copy_if(panels.begin(), panels.end(), std::back_inserter(fresh), [](const Panel& panel) { return !panel.evaluated; });
+  std::copy_if(panels.begin(), panels.end(), std::back_inserter(fresh),
+               [](const Panel& panel) { return !panel.evaluated; });
   // The floor keeps differences finite where the density underflows.
   const Array values = log_density(quadrature_rule(bounds(fresh)).node).max(-1e300);
   Index next = 0;
@@ -125,7 +128,9 @@ std::optional<Panels> find_mass(const std::function<Array(const Array&)>& log_de
     evaluate(log_density, panels);
     double log_total = -std::numeric_limits<double>::infinity();  // to within a small factor
     for (const Panel& panel : panels) log_total = std::max(log_total, panel.log_mass());
-    const auto is_negligible = [&](const Panel& panel) { return panel.log_mass_bound() < log_total - kDepth; };
+    const auto is_negligible = [&](const Panel& panel) {
+      return panel.log_mass_bound() < log_total - kDepth;
+    };
 
     // Each step outwards is as long as the way already come.
     std::vector<Panel> next;

@@ -17,12 +17,13 @@ void add_crossproduct(const Runtime& runtime, Matrix& buffer, Index rows, Matrix
   buffer.middleRows(rows, padded - rows).setZero();
   const ConstView x = const_view(buffer);
   const auto flops_each = static_cast<double>(rows * x.cols);
-  parallel_ranges(runtime, x.cols, kPanel, flops_each, [&](Index first, Index count, const Runtime&) {
-    for (Index row = 0; row < padded; row += kBlockRows) {
-      const ConstView block = x.block(row, 0, std::min(kBlockRows, padded - row), x.cols);
-      runtime.routines->crossproduct(block, first, first + count, view(out));
-    }
-  });
+  parallel_ranges(
+      runtime, x.cols, kPanel, flops_each, [&](Index first, Index count, const Runtime&) {
+        for (Index row = 0; row < padded; row += kBlockRows) {
+          const ConstView block = x.block(row, 0, std::min(kBlockRows, padded - row), x.cols);
+          runtime.routines->crossproduct(block, first, first + count, view(out));
+        }
+      });
 }
 
 Matrix row_gram(const Runtime& runtime, const ConstMatrixRef& x, const Vector& scale) {
@@ -33,13 +34,14 @@ Matrix row_gram(const Runtime& runtime, const ConstMatrixRef& x, const Vector& s
     const Index width = std::min(step, x.cols() - start);
     parallel_ranges(runtime, width, 16 * kRowGroup, 20.0 * static_cast<double>(x.rows()),
                     [&](Index first, Index count, const Runtime&) {
-      for (Index group = first; group < first + count; group += kRowGroup) {
-        const Index end = std::min(group + kRowGroup, first + count);
-        for (Index i = 0; i < x.rows(); ++i) {
-          for (Index j = group; j < end; ++j) buffer(j, i) = x(i, start + j) * scale(start + j);
-        }
-      }
-    });
+                      for (Index group = first; group < first + count; group += kRowGroup) {
+                        const Index end = std::min(group + kRowGroup, first + count);
+                        for (Index i = 0; i < x.rows(); ++i) {
+                          for (Index j = group; j < end; ++j)
+                            buffer(j, i) = x(i, start + j) * scale(start + j);
+                        }
+                      }
+                    });
     add_crossproduct(runtime, buffer, width, gram);
   }
   mirror_upper(gram);
@@ -89,10 +91,10 @@ Matrix invert_upper(const Runtime& runtime, const ConstMatrixRef& r) {
   Matrix out = Matrix::Identity(r.cols(), r.cols());
   parallel_ranges(runtime, r.cols(), 96, static_cast<double>(out.size()) / 3,
                   [&](Index first, Index count, const Runtime&) {
-    const Index end = first + count;
-    runtime.routines->solve_upper(const_view(r).block(0, 0, end, end), Use::kAsIs,
-                                  view(out).block(0, first, end, count));
-  });
+                    const Index end = first + count;
+                    runtime.routines->solve_upper(const_view(r).block(0, 0, end, end), Use::kAsIs,
+                                                  view(out).block(0, first, end, count));
+                  });
   return out;
 }
 

@@ -16,8 +16,11 @@ constexpr int kMaxSteps = 200;
 class Mixture {
  public:
   Mixture(const Mixtures& all, Index row, const StudentT& standard)
-      : location_(all.location.row(row)), scale_(all.scale.row(row)), precision_(scale_.inverse()),
-        weight_(all.weight), standard_(standard) {
+      : location_(all.location.row(row)),
+        scale_(all.scale.row(row)),
+        precision_(scale_.inverse()),
+        weight_(all.weight),
+        standard_(standard) {
     weight_.maxCoeff(&heaviest_);
   }
 
@@ -52,7 +55,8 @@ class Mixture {
       const double newton = x - excess / value.density;
       if (std::abs(value.cdf - tail) <= 1e-7 * tail && value.density > 0) return newton;
       // The scales can span many orders of magnitude, so the bracket is halved on a log-like scale.
-      const double middle = (std::asinh((low - origin) / unit) + std::asinh((high - origin) / unit)) / 2;
+      const double middle =
+          (std::asinh((low - origin) / unit) + std::asinh((high - origin) / unit)) / 2;
       x = newton > low && newton < high ? newton : origin + unit * std::sinh(middle);
     }
     return x;
@@ -63,7 +67,8 @@ class Mixture {
     const auto interval = [&](double share) {
       const double below = (1 - level) * share;
       const double above = (1 - level) * (1 - share);
-      return Eigen::Vector2d(quantile(below, standard_.quantile(below), 1), quantile(above, standard_.quantile(above), -1));
+      return Eigen::Vector2d(quantile(below, standard_.quantile(below), 1),
+                             quantile(above, standard_.quantile(above), -1));
     };
     const auto imbalance = [&](double share) {
       const Eigen::Vector2d ends = interval(share);
@@ -79,8 +84,9 @@ class Mixture {
       const double at_right = imbalance(right);
       if (at_left < 0 && at_right >= 0) {
         std::uintmax_t steps = kMaxSteps;
-        const auto root = boost::math::tools::toms748_solve(imbalance, left, right, at_left, at_right,
-                                                            boost::math::tools::eps_tolerance<double>(32), steps);
+        const auto root =
+            boost::math::tools::toms748_solve(imbalance, left, right, at_left, at_right,
+                                              boost::math::tools::eps_tolerance<double>(32), steps);
         const Eigen::Vector2d ends = interval((root.first + root.second) / 2);
         if (ends(1) - ends(0) < best(1) - best(0)) best = ends;
       }
@@ -105,17 +111,17 @@ Matrix for_each_mixture(const Runtime& runtime, const Mixtures& mixtures, const 
   Matrix out(mixtures.location.rows(), cols);
   parallel_ranges(runtime, out.rows(), 64, 1e3 * static_cast<double>(mixtures.weight.size()),
                   [&](Index first, Index count, const Runtime&) {
-    for (Index i = first; i < first + count; ++i) {
-      const Mixture mixture(mixtures, i, standard);
-      if (mixture.is_missing()) {
-        out.row(i).setConstant(std::numeric_limits<double>::quiet_NaN());
-      } else if (mixture.is_point()) {
-        out.row(i).setConstant(mixture.centre());
-      } else {
-        out.row(i) = solve(mixture).transpose();
-      }
-    }
-  });
+                    for (Index i = first; i < first + count; ++i) {
+                      const Mixture mixture(mixtures, i, standard);
+                      if (mixture.is_missing()) {
+                        out.row(i).setConstant(std::numeric_limits<double>::quiet_NaN());
+                      } else if (mixture.is_point()) {
+                        out.row(i).setConstant(mixture.centre());
+                      } else {
+                        out.row(i) = solve(mixture).transpose();
+                      }
+                    }
+                  });
   return out;
 }
 

@@ -23,12 +23,13 @@ Rows in_prior_coordinates(const Runtime& runtime, const Summary& data, const Gau
   const Index p = prior.mean.size();
   const Vector mean_row = std::sqrt(data.weight) * data.mean;
   const Vector size = (mean_row.cwiseAbs2() + data.spread.cwiseAbs2()).cwiseSqrt();
-  Rows rows{mean_row.head(p), {}, Vector(data.factor.rows() + 1), data.spread.head(p), size.head(p),
-            size(p) + size.head(p).dot(prior.mean.cwiseAbs())};
+  Rows rows{mean_row.head(p),    {},           Vector(data.factor.rows() + 1),
+            data.spread.head(p), size.head(p), size(p) + size.head(p).dot(prior.mean.cwiseAbs())};
   rows.response(0) = mean_row(p) - rows.mean_row.dot(prior.mean);
   rows.response.tail(data.factor.rows()) = data.factor.col(p);
   for (Index j = 0; j < p; ++j) {
-    if (prior.mean(j) != 0) rows.response.tail(data.factor.rows()) -= prior.mean(j) * data.factor.col(j);
+    if (prior.mean(j) != 0)
+      rows.response.tail(data.factor.rows()) -= prior.mean(j) * data.factor.col(j);
   }
   if (prior.transform) {
     const Matrix absolute = prior.transform->cwiseAbs();
@@ -127,7 +128,8 @@ void eliminate_rows(const Runtime& runtime, const ConstMatrixRef& factor, const 
 }  // namespace
 
 ConstMatrixMap Reduction::rows() const {
-  return {borrowed_rows != nullptr ? borrowed_rows : own_rows.data(), response.size(), scale.size()};
+  return {borrowed_rows != nullptr ? borrowed_rows : own_rows.data(), response.size(),
+          scale.size()};
 }
 
 Reduction reduce(const Runtime& runtime, const Summary& data, const GaussianPrior& prior) {
@@ -139,7 +141,8 @@ Reduction reduce(const Runtime& runtime, const Summary& data, const GaussianPrio
     (prior.penalty(j) > 0 ? out.shrunk : prior.precision(j) > 0 ? fixed : unshrunk).push_back(j);
   }
   out.scale = select_rows(prior.penalty, out.shrunk).cwiseSqrt().cwiseInverse();
-  out.noise = select_rows(kAliased * rows.spread + kRounding * rows.size, out.shrunk).cwiseProduct(out.scale);
+  out.noise = select_rows(kAliased * rows.spread + kRounding * rows.size, out.shrunk)
+                  .cwiseProduct(out.scale);
   out.response_noise = kRounding * rows.response_size;
 
   const bool centred_is_enough = !prior.transform && fixed.empty() && unshrunk == Indices{0} &&
@@ -163,7 +166,8 @@ Matrix whitening_transform(const Runtime& runtime, const Reduction& flat, bool i
   for (Index i = 0; i < length(flat.free); ++i) {
     const Index row = flat.free[i];
     for (Index k = 0; k < length(flat.free); ++k) transform(row, flat.free[k]) = flat.inverse(i, k);
-    for (Index k = 0; k < length(flat.aliased); ++k) transform(row, flat.aliased[k]) = -explained(i, k);
+    for (Index k = 0; k < length(flat.aliased); ++k)
+      transform(row, flat.aliased[k]) = -explained(i, k);
   }
   if (intercept) transform(0, 0) = 1;
   return transform;

@@ -29,7 +29,7 @@ struct Reduction {
   Indices aliased;  // flat, explained by earlier flat coordinates, and held at zero
   Index flat_count = 0;
 
-  Matrix inverse;  // R^-1, upper triangular
+  Matrix inverse;        // R^-1, upper triangular
   Vector free_solution;  // R^-1 free_response
   Matrix coupling;
   Matrix alias_coupling;  // the rows of R, continued into the aliased columns
@@ -52,9 +52,9 @@ struct Reduction {
 // The summary's factor must outlive the result.
 Reduction reduce(const Runtime& runtime, const Summary& data, const GaussianPrior& prior);
 
-// The transform under which X'X is the identity, after centring if there is an intercept. The column
-// of an aliased coefficient is the combination that the data cannot see. `flat` is the reduction
-// under the flat prior.
+// The transform under which X'X is the identity, after centring if there is an intercept. The
+// column of an aliased coefficient is the combination that the data cannot see. `flat` is the
+// reduction under the flat prior.
 Matrix whitening_transform(const Runtime& runtime, const Reduction& flat, bool intercept);
 
 }  // namespace conjugate

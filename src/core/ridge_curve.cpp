@@ -29,7 +29,8 @@ RidgeCurve::Terms RidgeCurve::terms(const Array& lambda) const {
       if (next < 1e200) {
         running(k) = next;
       } else {
-        out.log_determinant(k) += std::log(running(k)) + std::log(excess(k) + lambda(k)) - std::log(lambda(k));
+        out.log_determinant(k) +=
+            std::log(running(k)) + std::log(excess(k) + lambda(k)) - std::log(lambda(k));
         running(k) = 1;
       }
     }

@@ -1,5 +1,6 @@
-// The ridge regression response = Z z + sigma e, z ~ N(0, sigma^2 / lambda), as a function of lambda.
-// It is held in a basis where K = ZZ' is tridiagonal, so that each lambda costs one linear pass.
+// The ridge regression response = Z z + sigma e, z ~ N(0, sigma^2 / lambda), as a function of
+// lambda. It is held in a basis where K = ZZ' is tridiagonal, so that each lambda costs one linear
+// pass.
 #pragma once
 
 #include "runtime.h"

@@ -24,8 +24,8 @@ struct Solver::Loadings {
   Vector centre;
   Matrix free;
   Matrix shrunk;
-  Matrix spectral;  // shrunk V
-  Vector outside;   // the squared norm of the part of `shrunk` that the data do not inform
+  Matrix spectral;    // shrunk V
+  Vector outside;     // the squared norm of the part of `shrunk` that the data do not inform
   Indices cancelled;  // the rows that lie almost wholly in the span of V
   Indices unidentified;
 };
@@ -37,7 +37,9 @@ struct Solver::Gains {
   Array lambda;
 
   Gains(const Spectrum& spectrum, const Array& nodes)
-      : mean(spectrum.values.size(), nodes.size()), variance(mean.rows(), mean.cols()), lambda(nodes) {
+      : mean(spectrum.values.size(), nodes.size()),
+        variance(mean.rows(), mean.cols()),
+        lambda(nodes) {
     for (Index k = 0; k < lambda.size(); ++k) {
       mean.col(k) = spectrum.mean(lambda(k));
       variance.col(k) = (spectrum.values.array() + lambda(k)).inverse();
@@ -61,7 +63,8 @@ Solver::Solver(const Runtime& runtime, const Summary& data, GaussianPrior prior)
     : prior_(std::move(prior)), reduction_(reduce(runtime, data, prior_)) {
   basis_.emplace(runtime, row_gram(runtime, reduction_.rows(), reduction_.scale));
   curve_ = basis_->curve(reduction_.response, reduction_.residual);
-  const double floor = std::max(kWellConditioned * curve_.largest(), reduction_.noise.squaredNorm());
+  const double floor =
+      std::max(kWellConditioned * curve_.largest(), reduction_.noise.squaredNorm());
   if (!curve_.exceeds(floor)) {
     basis_.reset();
     ensure_spectrum(runtime);
@@ -69,7 +72,8 @@ Solver::Solver(const Runtime& runtime, const Summary& data, GaussianPrior prior)
     curve_ = {spectrum_->values, Vector::Zero(links), spectrum_->response, spectrum_->residual};
   }
   const Matrix unshrunk = Matrix::Zero(1, reduction_.scale.size());
-  centre_ = prior_.mean + to_coefficients(runtime, reduction_.free_solution.transpose(), unshrunk).transpose();
+  centre_ = prior_.mean +
+            to_coefficients(runtime, reduction_.free_solution.transpose(), unshrunk).transpose();
 }
 
 double Solver::smallest() const {
@@ -84,13 +88,15 @@ void Solver::ensure_spectrum(const Runtime& runtime) {
 Index Solver::block_height() const { return size() > 256 ? 128 : 256; }
 
 double Solver::flops_per_row() const {
-  return 2.0 * static_cast<double>(size() * (10 + length(reduction_.free) + curve_.diagonal.size()));
+  return 2.0 *
+         static_cast<double>(size() * (10 + length(reduction_.free) + curve_.diagonal.size()));
 }
 
 // Rows of beta - centre, from rows of z and of the free coordinates as they would be at z = 0.
 Matrix Solver::to_coefficients(const Runtime& runtime, Matrix free, const Matrix& shrunk) const {
   const Matrix pull = product(runtime, shrunk, reduction_.coupling, Use::kAsIs, Use::kTransposed);
-  if (shrunk.cols() > 0) add_product(runtime, -1, pull, Use::kAsIs, reduction_.inverse, Use::kTransposed, free);
+  if (shrunk.cols() > 0)
+    add_product(runtime, -1, pull, Use::kAsIs, reduction_.inverse, Use::kTransposed, free);
   Matrix out = Matrix::Zero(free.rows(), prior_.penalty.size());
   for (Index k = 0; k < free.cols(); ++k) out.col(reduction_.free[k]) = free.col(k);
   for (Index k = 0; k < shrunk.cols(); ++k) {
@@ -103,7 +109,8 @@ Matrix Solver::to_coefficients(const Runtime& runtime, Matrix free, const Matrix
 Vector Solver::mean(const Runtime& runtime, const Nodes& nodes) const {
   Vector average = Vector::Zero(curve_.diagonal.size());
   for (Index k = 0; k < nodes.weight.size(); ++k) {
-    average += nodes.weight(k) * (basis_ ? curve_.solve(nodes.lambda(k)) : spectrum_->mean(nodes.lambda(k)));
+    average += nodes.weight(k) *
+               (basis_ ? curve_.solve(nodes.lambda(k)) : spectrum_->mean(nodes.lambda(k)));
   }
   Matrix z;
   if (basis_) {
@@ -134,13 +141,15 @@ Solver::Loadings Solver::project(const Runtime& runtime, Matrix x) const {
   }
   Matrix size;  // of each entry before any cancellation
   if (!reduction_.aliased.empty()) {
-    size = prior_.transform ? product(runtime, x.cwiseAbs(), prior_.transform->cwiseAbs()) : x.cwiseAbs();
+    size = prior_.transform ? product(runtime, x.cwiseAbs(), prior_.transform->cwiseAbs())
+                            : x.cwiseAbs();
   }
   if (prior_.transform) x = product(runtime, x, *prior_.transform);
   const bool all_in_order = length(reduction_.free) == x.cols() &&
                             std::is_sorted(reduction_.free.begin(), reduction_.free.end());
-  out.free = all_in_order ? times_upper(runtime, x, reduction_.inverse)
-                          : times_upper(runtime, select_columns(x, reduction_.free), reduction_.inverse);
+  out.free = all_in_order
+                 ? times_upper(runtime, x, reduction_.inverse)
+                 : times_upper(runtime, select_columns(x, reduction_.free), reduction_.inverse);
   out.shrunk = select_columns(x, reduction_.shrunk) * reduction_.scale.asDiagonal();
   add_product(runtime, -1, out.free, Use::kAsIs, reduction_.coupling, Use::kAsIs, out.shrunk);
   out.spectral = product(runtime, out.shrunk, spectrum_->vectors);
@@ -158,10 +167,12 @@ Solver::Loadings Solver::project(const Runtime& runtime, Matrix x) const {
 
   // A row is identified if its aliased entries follow from the others as they did in the data.
   if (!reduction_.aliased.empty()) {
-    const Matrix gap = select_columns(x, reduction_.aliased) - product(runtime, out.free, reduction_.alias_coupling);
+    const Matrix gap = select_columns(x, reduction_.aliased) -
+                       product(runtime, out.free, reduction_.alias_coupling);
     const Vector reach = row_squares(out.free).cwiseSqrt();
     for (Index k = 0; k < gap.cols(); ++k) {
-      const Vector limit = 1e-9 * (size.col(reduction_.aliased[k]) + reach * reduction_.alias_coupling.col(k).norm());
+      const Vector limit = 1e-9 * (size.col(reduction_.aliased[k]) +
+                                   reach * reduction_.alias_coupling.col(k).norm());
       for (Index i = 0; i < x.rows(); ++i) {
         if (std::abs(gap(i, k)) > limit(i)) out.unidentified.push_back(i);
       }
@@ -170,17 +181,19 @@ Solver::Loadings Solver::project(const Runtime& runtime, Matrix x) const {
   return out;
 }
 
-void Solver::row_components(const Runtime& runtime, const Columns& x, const Nodes& nodes, Components out) {
+void Solver::row_components(const Runtime& runtime, const Columns& x, const Nodes& nodes,
+                            Components out) {
   ensure_spectrum(runtime);
   const Gains gains(*spectrum_, nodes.lambda);
-  parallel_ranges(runtime, x.rows(), block_height(), flops_per_row(),
-                  [&](Index first, Index count, const Runtime& inner) {
-    const Loadings rows = project(inner, x.block(first, count));
-    gains.apply(inner, rows, first, out);
-    for (const Index i : rows.unidentified) {
-      out.unscaled.row(first + i).setConstant(std::numeric_limits<double>::quiet_NaN());
-    }
-  });
+  parallel_ranges(
+      runtime, x.rows(), block_height(), flops_per_row(),
+      [&](Index first, Index count, const Runtime& inner) {
+        const Loadings rows = project(inner, x.block(first, count));
+        gains.apply(inner, rows, first, out);
+        for (const Index i : rows.unidentified) {
+          out.unscaled.row(first + i).setConstant(std::numeric_limits<double>::quiet_NaN());
+        }
+      });
 }
 
 Matrix Solver::unit_rows(const Indices& coefficients) const {
@@ -202,28 +215,34 @@ void Solver::coefficient_components(const Runtime& runtime, const Indices& coeff
   }
   parallel_ranges(runtime, length(coefficients), block_height(), flops_per_row(),
                   [&](Index first, Index count, const Runtime& inner) {
-    Indices general;
-    for (Index i = first; i < first + count; ++i) {
-      if (position[coefficients[i]] < 0) general.push_back(coefficients[i]);
-    }
-    const Loadings projected = project(inner, unit_rows(general));
-    Loadings all{Vector(count), Matrix::Zero(count, projected.free.cols()), {},
-                 Matrix(count, projected.spectral.cols()), Vector(count), {}, {}};
-    for (Index i = 0, next = 0; i < count; ++i) {
-      const Index k = position[coefficients[first + i]];
-      all.centre(i) = centre_(coefficients[first + i]);
-      if (k >= 0) {
-        all.spectral.row(i) = reduction_.scale(k) * spectrum_->vectors.row(k);
-        all.outside(i) = deficient ? std::pow(reduction_.scale(k), 2) * uninformed(k) : 0;
-      } else {
-        all.free.row(i) = projected.free.row(next);
-        all.spectral.row(i) = projected.spectral.row(next);
-        all.outside(i) = projected.outside(next);
-        ++next;
-      }
-    }
-    gains.apply(inner, all, first, out);
-  });
+                    Indices general;
+                    for (Index i = first; i < first + count; ++i) {
+                      if (position[coefficients[i]] < 0) general.push_back(coefficients[i]);
+                    }
+                    const Loadings projected = project(inner, unit_rows(general));
+                    Loadings all{Vector(count),
+                                 Matrix::Zero(count, projected.free.cols()),
+                                 {},
+                                 Matrix(count, projected.spectral.cols()),
+                                 Vector(count),
+                                 {},
+                                 {}};
+                    for (Index i = 0, next = 0; i < count; ++i) {
+                      const Index k = position[coefficients[first + i]];
+                      all.centre(i) = centre_(coefficients[first + i]);
+                      if (k >= 0) {
+                        all.spectral.row(i) = reduction_.scale(k) * spectrum_->vectors.row(k);
+                        all.outside(i) =
+                            deficient ? std::pow(reduction_.scale(k), 2) * uninformed(k) : 0;
+                      } else {
+                        all.free.row(i) = projected.free.row(next);
+                        all.spectral.row(i) = projected.spectral.row(next);
+                        all.outside(i) = projected.outside(next);
+                        ++next;
+                      }
+                    }
+                    gains.apply(inner, all, first, out);
+                  });
 }
 
 // The mean of the conditional covariances plus the covariance of the conditional means.
@@ -234,59 +253,69 @@ void Solver::covariance(const Runtime& runtime, const Nodes& nodes, MatrixRef ou
   const Vector within = product(runtime, gains.variance, weighted);
   const double beyond = spectrum_->is_deficient() ? (weighted.array() / nodes.lambda).sum() : 0;
   const Vector average = product(runtime, gains.mean, nodes.weight.matrix());
-  const Matrix between = (gains.mean.colwise() - average) * nodes.weight.sqrt().matrix().asDiagonal();
+  const Matrix between =
+      (gains.mean.colwise() - average) * nodes.weight.sqrt().matrix().asDiagonal();
   parallel_ranges(runtime, size(), block_height(), flops_per_row(),
                   [&](Index first, Index count, const Runtime& inner) {
-    Indices coefficients(count);
-    std::iota(coefficients.begin(), coefficients.end(), first);
-    Loadings rows = project(inner, unit_rows(coefficients));
-    Matrix inside = rows.spectral * within.asDiagonal();
-    add_product(inner, 1, product(inner, rows.spectral, between), Use::kAsIs, between, Use::kTransposed, inside);
-    const Matrix exact = outside(inner, select_rows(rows.shrunk, rows.cancelled));
-    for (Index k = 0; k < exact.rows(); ++k) {
-      rows.shrunk.row(rows.cancelled[k]) = exact.row(k);
-      rows.spectral.row(rows.cancelled[k]).setZero();
-    }
-    Matrix shrunk = beyond * rows.shrunk;
-    add_product(inner, 1, inside - beyond * rows.spectral, Use::kAsIs, spectrum_->vectors, Use::kTransposed, shrunk);
-    Matrix free = product(inner, rows.free, reduction_.inverse, Use::kAsIs, Use::kTransposed);
-    out.middleCols(first, count) = to_coefficients(inner, weighted.sum() * free, shrunk).transpose();
-  });
+                    Indices coefficients(count);
+                    std::iota(coefficients.begin(), coefficients.end(), first);
+                    Loadings rows = project(inner, unit_rows(coefficients));
+                    Matrix inside = rows.spectral * within.asDiagonal();
+                    add_product(inner, 1, product(inner, rows.spectral, between), Use::kAsIs,
+                                between, Use::kTransposed, inside);
+                    const Matrix exact = outside(inner, select_rows(rows.shrunk, rows.cancelled));
+                    for (Index k = 0; k < exact.rows(); ++k) {
+                      rows.shrunk.row(rows.cancelled[k]) = exact.row(k);
+                      rows.spectral.row(rows.cancelled[k]).setZero();
+                    }
+                    Matrix shrunk = beyond * rows.shrunk;
+                    add_product(inner, 1, inside - beyond * rows.spectral, Use::kAsIs,
+                                spectrum_->vectors, Use::kTransposed, shrunk);
+                    Matrix free =
+                        product(inner, rows.free, reduction_.inverse, Use::kAsIs, Use::kTransposed);
+                    out.middleCols(first, count) =
+                        to_coefficients(inner, weighted.sum() * free, shrunk).transpose();
+                  });
   mirror_upper(out);
 }
 
 void Solver::draw(const Runtime& runtime, const Nodes& nodes, std::uint64_t seed, MatrixRef out) {
   ensure_spectrum(runtime);
   const Matrix& vectors = spectrum_->vectors;
-  parallel_ranges(runtime, out.rows(), block_height(), flops_per_row() + 100.0 * static_cast<double>(size()),
-                  [&](Index first, Index count, const Runtime& inner) {
-    Random random(seed, first);
-    Array variance = nodes.variance.segment(first, count);
-    for (Index i = 0; std::isfinite(nodes.df) && i < count; ++i) {
-      variance(i) *= nodes.df / (2 * random.gamma(nodes.df / 2));
-    }
-    const Array sigma = variance.sqrt();
-    const Array lambda = nodes.lambda.segment(first, count);
+  parallel_ranges(
+      runtime, out.rows(), block_height(), flops_per_row() + 100.0 * static_cast<double>(size()),
+      [&](Index first, Index count, const Runtime& inner) {
+        Random random(seed, first);
+        Array variance = nodes.variance.segment(first, count);
+        for (Index i = 0; std::isfinite(nodes.df) && i < count; ++i) {
+          variance(i) *= nodes.df / (2 * random.gamma(nodes.df / 2));
+        }
+        const Array sigma = variance.sqrt();
+        const Array lambda = nodes.lambda.segment(first, count);
 
-    // z is a draw from its prior, with the part that the data inform replaced.
-    Matrix shrunk = Matrix::Zero(count, vectors.rows());
-    Matrix inside = Matrix::Zero(count, vectors.cols());
-    if (spectrum_->is_deficient()) {
-      shrunk = (sigma / lambda.sqrt()).matrix().asDiagonal() * random.normals(count, vectors.rows());
-      add_product(inner, -1, shrunk, Use::kAsIs, vectors, Use::kAsIs, inside);
-    }
-    const Matrix noise = random.normals(count, vectors.cols());
-    for (Index i = 0; i < count; ++i) {
-      const Array sd = sigma(i) * (spectrum_->values.array() + lambda(i)).rsqrt();
-      inside.row(i) += spectrum_->mean(lambda(i)).transpose() + noise.row(i).cwiseProduct(sd.matrix().transpose());
-    }
-    add_product(inner, 1, inside, Use::kAsIs, vectors, Use::kTransposed, shrunk);
+        // z is a draw from its prior, with the part that the data inform replaced.
+        Matrix shrunk = Matrix::Zero(count, vectors.rows());
+        Matrix inside = Matrix::Zero(count, vectors.cols());
+        if (spectrum_->is_deficient()) {
+          shrunk =
+              (sigma / lambda.sqrt()).matrix().asDiagonal() * random.normals(count, vectors.rows());
+          add_product(inner, -1, shrunk, Use::kAsIs, vectors, Use::kAsIs, inside);
+        }
+        const Matrix noise = random.normals(count, vectors.cols());
+        for (Index i = 0; i < count; ++i) {
+          const Array sd = sigma(i) * (spectrum_->values.array() + lambda(i)).rsqrt();
+          inside.row(i) += spectrum_->mean(lambda(i)).transpose() +
+                           noise.row(i).cwiseProduct(sd.matrix().transpose());
+        }
+        add_product(inner, 1, inside, Use::kAsIs, vectors, Use::kTransposed, shrunk);
 
-    const Matrix free_noise = sigma.matrix().asDiagonal() * random.normals(count, length(reduction_.free));
-    Matrix free = product(inner, free_noise, reduction_.inverse, Use::kAsIs, Use::kTransposed);
-    out.block(first, 0, count, size()) = to_coefficients(inner, std::move(free), shrunk).rowwise() + centre_.transpose();
-    out.col(size()).segment(first, count) = variance;
-  });
+        const Matrix free_noise =
+            sigma.matrix().asDiagonal() * random.normals(count, length(reduction_.free));
+        Matrix free = product(inner, free_noise, reduction_.inverse, Use::kAsIs, Use::kTransposed);
+        out.block(first, 0, count, size()) =
+            to_coefficients(inner, std::move(free), shrunk).rowwise() + centre_.transpose();
+        out.col(size()).segment(first, count) = variance;
+      });
 }
 
 }  // namespace conjugate

@@ -11,7 +11,8 @@
 
 namespace conjugate {
 
-// At node k, lambda is lambda[k] and sigma^2 is Inv-chi^2(df, variance[k]); df is infinite if known.
+// At node k, lambda is lambda[k] and sigma^2 is Inv-chi^2(df, variance[k]); df is infinite if
+// known.
 struct Nodes {
   Array lambda;
   Array variance;
@@ -20,7 +21,8 @@ struct Nodes {
 };
 
 // A row for each linear combination of beta, and a column for each node. The conditional variance
-// is sigma^2 * unscaled; it is NaN for a row that aliasing leaves unidentified. A coefficient is taken given that the aliased ones are zero, as in lm().
+// is sigma^2 * unscaled; it is NaN for a row that aliasing leaves unidentified. A coefficient is
+// taken given that the aliased ones are zero, as in lm().
 struct Components {
   MatrixRef location;
   MatrixRef unscaled;
@@ -41,8 +43,8 @@ class Solver {
 
   // These need the spectrum, which the first of them to be called computes.
   void row_components(const Runtime& runtime, const Columns& x, const Nodes& nodes, Components out);
-  void coefficient_components(const Runtime& runtime, const Indices& coefficients, const Nodes& nodes,
-                              Components out);
+  void coefficient_components(const Runtime& runtime, const Indices& coefficients,
+                              const Nodes& nodes, Components out);
   // The covariance of beta, given the mean of sigma^2 at each node.
   void covariance(const Runtime& runtime, const Nodes& nodes, MatrixRef out);
   // Row i of out becomes beta, then sigma^2, drawn at node i.

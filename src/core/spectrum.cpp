@@ -14,12 +14,13 @@ namespace {
 constexpr double kReliable = 1e-4;
 constexpr int kMaxSweeps = 40;
 
-// One-sided Jacobi rotation of columns i and j of w = Z'U. It mixes entries of one row only, so each
-// column of Z keeps its own relative accuracy. False if they were orthogonal already.
+// One-sided Jacobi rotation of columns i and j of w = Z'U. It mixes entries of one row only, so
+// each column of Z keeps its own relative accuracy. False if they were orthogonal already.
 bool orthogonalise(const Routines& routines, Matrix& w, Vector& response, Index i, Index j) {
   const auto dot = [&](Index a, Index b) { return routines.dot(&w(0, a), &w(0, b), w.rows()); };
   const double overlap = dot(i, j);
-  if (std::abs(overlap) <= kRounding * w.col(i).cwiseProduct(w.col(j)).cwiseAbs().sum()) return false;
+  if (std::abs(overlap) <= kRounding * w.col(i).cwiseProduct(w.col(j)).cwiseAbs().sum())
+    return false;
   const double gap = (dot(j, j) - dot(i, i)) / (2 * overlap);
   const double tangent = std::copysign(1.0, gap) / (std::abs(gap) + std::hypot(1.0, gap));
   const double cosine = 1 / std::hypot(1.0, tangent);
@@ -30,7 +31,8 @@ bool orthogonalise(const Routines& routines, Matrix& w, Vector& response, Index 
 }
 
 // Orthogonalises the first `doubtful` columns against all others. Returns the columns to keep.
-Indices polish(const Runtime& runtime, const Vector& noise, Index doubtful, Matrix& w, Vector& response) {
+Indices polish(const Runtime& runtime, const Vector& noise, Index doubtful, Matrix& w,
+               Vector& response) {
   std::vector<bool> is_null(w.cols(), false);
   bool changed = true;
   for (int sweep = 0; changed && sweep < kMaxSweeps; ++sweep) {
@@ -61,7 +63,8 @@ Spectrum decompose(const Runtime& runtime, const Reduction& reduction) {
   Matrix left = row_gram(runtime, z, reduction.scale);
   Vector values(z.rows());
   if (!runtime.routines->eigen(view(left), values.data())) {
-    throw std::runtime_error("The eigenvalues of the design did not converge; rescale its columns.");
+    throw std::runtime_error(
+        "The eigenvalues of the design did not converge; rescale its columns.");
   }
   Matrix w = product(runtime, z, left, Use::kTransposed);
   w.array().colwise() *= reduction.scale.array();

@@ -1,5 +1,6 @@
-// The singular value decomposition Z = U diag(sqrt(values)) V' of a reduction, without the directions
-// that are rounding error. It stays accurate when the columns of Z differ greatly in scale.
+// The singular value decomposition Z = U diag(sqrt(values)) V' of a reduction, without the
+// directions that are rounding error. It stays accurate when the columns of Z differ greatly in
+// scale.
 #pragma once
 
 #include "reduction.h"

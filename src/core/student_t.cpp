@@ -9,7 +9,8 @@ namespace conjugate {
 namespace {
 
 namespace policies = boost::math::policies;
-using Policy = policies::policy<policies::promote_double<false>, policies::overflow_error<policies::ignore_error>>;
+using Policy = policies::policy<policies::promote_double<false>,
+                                policies::overflow_error<policies::ignore_error>>;
 using Student = boost::math::students_t_distribution<double, Policy>;
 using Normal = boost::math::normal_distribution<double, Policy>;
 
@@ -23,7 +24,8 @@ StudentT::StudentT(double df) : df_(df), step_(std::min(1.0, std::sqrt(df)) / 32
     const double t = step_ * i;
     const Value value = exact(-t);
     const double decay = std::isfinite(df_) ? (df_ + 1) * t / (df_ + t * t) : t;
-    return std::array<double, 3>{value.cdf, -value.density * step_, value.density * decay * step_ * step_};
+    return std::array<double, 3>{value.cdf, -value.density * step_,
+                                 value.density * decay * step_ * step_};
   };
   std::array<double, 3> left = jet(0);
   for (int i = 0; i < kSteps; ++i) {
@@ -31,7 +33,12 @@ StudentT::StudentT(double df) : df_(df), step_(std::min(1.0, std::sqrt(df)) / 32
     const double a = right[0] - left[0] - left[1] - left[2] / 2;
     const double b = right[1] - left[1] - left[2];
     const double c = right[2] - left[2];
-    table_[i] = {left[0], left[1], left[2] / 2, 10 * a - 4 * b + c / 2, -15 * a + 7 * b - c, 6 * a - 3 * b + c / 2};
+    table_[i] = {left[0],
+                 left[1],
+                 left[2] / 2,
+                 10 * a - 4 * b + c / 2,
+                 -15 * a + 7 * b - c,
+                 6 * a - 3 * b + c / 2};
     left = right;
   }
 }

@@ -37,8 +37,8 @@ std::uint64_t combined_checksum(const Scans& scans) {
 }
 
 // Writes (x - shift) * root for rows of one column, starting at a multiple of kBlockRows.
-void stage_column(const Routines& routines, const Columns& x, Index column, Index first, Index count,
-                  double shift, const double* root, double* out, Scan& scan) {
+void stage_column(const Routines& routines, const Columns& x, Index column, Index first,
+                  Index count, double shift, const double* root, double* out, Scan& scan) {
   for (Index done = 0; done < count; done += kBlockRows) {
     const Index size = std::min(kBlockRows, count - done);
     const double* values = x.read(column, first + done, size, out + done);
@@ -143,7 +143,8 @@ class TallReader {
   void read_stripes(const Runtime& runtime, Index stripes, Work work) {
     scans_.assign(stripes, Scans(x_.cols()));
     const Index blocks = ceil_div(x_.rows(), kBlockRows);
-    const double flops = static_cast<double>(x_.rows()) * static_cast<double>(width_ * (width_ + 20));
+    const double flops =
+        static_cast<double>(x_.rows()) * static_cast<double>(width_ * (width_ + 20));
     parallel_for(runtime, stripes, flops, [&](Index stripe, const Runtime& inner) {
       const Index end = std::min(blocks * (stripe + 1) / stripes * kBlockRows, x_.rows());
       work(stripe, blocks * stripe / stripes * kBlockRows, end, inner);
@@ -158,11 +159,11 @@ class TallReader {
     const double* root = weights_ == nullptr ? nullptr : out.data();
     parallel_ranges(runtime, x_.cols(), 64, 20.0 * static_cast<double>(out.rows()),
                     [&](Index start, Index count, const Runtime&) {
-      for (Index j = start; j < start + count; ++j) {
-        stage_column(*runtime.routines, x_, j, first, out.rows(), shift_(j), root,
-                     out.col(j + 1).data(), scans_[stripe][j]);
-      }
-    });
+                      for (Index j = start; j < start + count; ++j) {
+                        stage_column(*runtime.routines, x_, j, first, out.rows(), shift_(j), root,
+                                     out.col(j + 1).data(), scans_[stripe][j]);
+                      }
+                    });
   }
 
   Indices constant_columns() const {
@@ -205,24 +206,27 @@ Scans summarise_wide(const Runtime& runtime, const Columns& x, const double* wei
   reading.spread.resize(x.cols());
   Scans scans(x.cols());
   const Routines& routines = *runtime.routines;
-  parallel_ranges(runtime, x.cols(), 256, 20.0 * static_cast<double>(n),
-                  [&](Index first, Index count, const Runtime&) {
-    Vector values(n);
-    for (Index j = first; j < first + count; ++j) {
-      stage_column(routines, x, j, 0, n, reading.mean(j), root.data(), values.data(), scans[j]);
-      const double excess = routines.dot(root.data(), values.data(), n) / reading.weight;
-      const double reflected = (values(0) - excess * root(0)) / (norm + root(0));
-      reading.mean(j) += excess;
-      factor.col(j) = values.tail(n - 1) - (excess + reflected) * root.tail(n - 1);
-      reading.spread(j) = std::sqrt(routines.dot(factor.col(j).data(), factor.col(j).data(), n - 1));
-    }
-  });
+  parallel_ranges(
+      runtime, x.cols(), 256, 20.0 * static_cast<double>(n),
+      [&](Index first, Index count, const Runtime&) {
+        Vector values(n);
+        for (Index j = first; j < first + count; ++j) {
+          stage_column(routines, x, j, 0, n, reading.mean(j), root.data(), values.data(), scans[j]);
+          const double excess = routines.dot(root.data(), values.data(), n) / reading.weight;
+          const double reflected = (values(0) - excess * root(0)) / (norm + root(0));
+          reading.mean(j) += excess;
+          factor.col(j) = values.tail(n - 1) - (excess + reflected) * root.tail(n - 1);
+          reading.spread(j) =
+              std::sqrt(routines.dot(factor.col(j).data(), factor.col(j).data(), n - 1));
+        }
+      });
   return scans;
 }
 
 }  // namespace
 
-Reading summarise(const Runtime& runtime, const Columns& x, const double* weights, MatrixRef factor) {
+Reading summarise(const Runtime& runtime, const Columns& x, const double* weights,
+                  MatrixRef factor) {
   Reading reading;
   long double weight = weights == nullptr ? static_cast<long double>(x.rows()) : 0;
   for (Index i = 0; weights != nullptr && i < x.rows(); ++i) weight += weights[i];
@@ -248,12 +252,13 @@ std::uint64_t checksum(const Runtime& runtime, const Columns& x) {
   Scans scans(x.cols());
   parallel_for(runtime, x.cols(), 10.0 * static_cast<double>(x.rows() * x.cols()),
                [&](Index j, const Runtime&) {
-    std::array<double, kBlockRows> scratch;
-    for (Index first = 0; first < x.rows(); first += kBlockRows) {
-      stage_column(*runtime.routines, x, j, first, std::min(kBlockRows, x.rows() - first), 0, nullptr,
-                   scratch.data(), scans[j]);
-    }
-  });
+                 std::array<double, kBlockRows> scratch;
+                 for (Index first = 0; first < x.rows(); first += kBlockRows) {
+                   stage_column(*runtime.routines, x, j, first,
+                                std::min(kBlockRows, x.rows() - first), 0, nullptr, scratch.data(),
+                                scans[j]);
+                 }
+               });
   return combined_checksum(scans);
 }
 

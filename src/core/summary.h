@@ -30,7 +30,8 @@ struct Reading {
 inline Index factor_rows(Index rows, Index cols) { return std::min(rows - 1, cols); }
 
 // Summarises at least one row. `weights` are positive, or null for ones. `factor` is filled in.
-Reading summarise(const Runtime& runtime, const Columns& x, const double* weights, MatrixRef factor);
+Reading summarise(const Runtime& runtime, const Columns& x, const double* weights,
+                  MatrixRef factor);
 
 // The checksum that summarise() reports for these columns.
 std::uint64_t checksum(const Runtime& runtime, const Columns& x);

@@ -1,0 +1,4 @@
+library(testthat)
+library(conjugate)
+
+test_check("conjugate")

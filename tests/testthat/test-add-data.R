@@ -1,0 +1,80 @@
+test_that("any split of the rows equals one fit, under every prior", {
+  priors <- list(
+    prior_conjugate(1, 2),
+    prior_normal(sd = 3),
+    prior_ridge(),
+    prior_polynomial(),
+    prior_g(),
+    prior_flat()
+  )
+  for (seed in 1:12) {
+    problem <- random_problem(36, if (seed <= 6) 4 else 50, seed)
+    prior <- priors[[(seed - 1) %% (if (seed <= 6) 6 else 4) + 1]]
+    data <- problem$frame
+    data$y[3] <- NA
+    part <- withr::with_seed(seed, sample(rep(1:3, c(20, 1, 15))))
+    noise <- hyper_inv_chisq(3, 1)
+    whole <- bayes_lm(y ~ ., data, prior, noise, weights = x1^2)
+    first <- bayes_lm(y ~ ., data[part == 1, ], prior, noise, weights = x1^2)
+    added <- add_data(add_data(first, data[part == 2, ]), data[part == 3, ])
+    continued <- bayes_lm(y ~ ., data[part > 1, ], as_prior(first), weights = x1^2)
+    expect_equal(confint(added), confint(whole), tolerance = 1e-7)
+    expect_equal(confint(continued), confint(whole), tolerance = 1e-7)
+    expect_equal(fitted(added)[names(fitted(whole))], fitted(whole), tolerance = 1e-7)
+    expect_equal(nobs(added), 35)
+    if (!inherits(prior, "prior_flat")) expect_close(log_evidence(added), log_evidence(whole))
+  }
+})
+
+test_that("the first fit's basis is kept", {
+  first <- bayes_lm(y ~ poly(x, 2), small[1:6, ])
+  expect_close(sigma(add_data(first, small[7:12, ])), 0.821156, 1e-6)
+  expect_close(sigma(bayes_lm(y ~ poly(x, 2), small[7:12, ], as_prior(first))), 0.821156, 1e-6)
+})
+
+test_that("new levels are placed as one fit would place them", {
+  first <- bayes_lm(y ~ x + g, small[1:6, ])
+  expect_close(
+    signif(coef(add_data(first, small[7:12, ])), 6),
+    c(0.0333333, 1.98667, 2.15333, 5.10667)
+  )
+  data <- transform(small, k = rep(c(9, 10, 100), each = 4), r = ordered(g))
+  for (formula in c(y ~ z * g, y ~ 0 + g + x, y ~ factor(k) + x, y ~ r, y ~ x:g + factor(o))) {
+    whole <- bayes_lm(formula, data, prior_ridge())
+    later_first <- bayes_lm(formula, data[7:12, ], prior_ridge())
+    expect_equal(confint(add_data(later_first, data[1:6, ])), confint(whole), tolerance = 1e-7)
+    expect_equal(
+      coef(bayes_lm(formula, data[1:6, ], as_prior(later_first))),
+      coef(whole),
+      tolerance = 1e-7
+    )
+    expect_close(fitted(add_data(later_first, data[1:6, ])), fitted(whole)[c(7:12, 1:6)], 1e-7)
+  }
+  expect_refusal(
+    add_data(bayes_lm(y ~ g, small[1:6, ], prior_conjugate(1:2, 1)), small[7:12, ]),
+    "3 coefficients"
+  )
+})
+
+test_that("a matrix fit continues from x and y", {
+  x <- cbind(x = small$x, z = small$z)
+  first <- bayes_lm_fit(x[1:5, ], small$y[1:5], weights = small$w[1:5])
+  expected <- coef(lm(y ~ x + z, small, weights = w))
+  expect_equal(
+    coef(add_data(first, list(x = x[-(1:5), ], y = small$y[-(1:5)], weights = small$w[-(1:5)]))),
+    expected
+  )
+  expect_equal(
+    coef(bayes_lm_fit(x[-(1:5), ], small$y[-(1:5)], as_prior(first), weights = small$w[-(1:5)])),
+    expected
+  )
+})
+
+test_that("what cannot be continued is refused, and no rows change nothing", {
+  fit <- bayes_lm(y ~ x, small, weights = w)
+  expect_refusal(add_data(fit, small[c("x", "y")]), "weights")
+  expect_refusal(add_data(fit, small[c("x", "w")]), "column y")
+  expect_refusal(bayes_lm(y ~ z, small, as_prior(fit)), "other terms")
+  expect_refusal(update(add_data(fit, small), . ~ . + z), "lose the rows")
+  expect_equal(fitted(add_data(fit, small[0, ])), fitted(fit))
+})

@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# Builds the tarball and fails on any error or warning from R CMD check.
+set -euo pipefail
+rm -rf build/check
+mkdir -p build/check
+cd build/check
+R CMD build ../..
+R CMD check --no-manual "$@" conjugate_*.tar.gz
+! grep -E '^Status:.*(WARNING|ERROR)' conjugate.Rcheck/00check.log

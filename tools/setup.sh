@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# Usage: tools/setup.sh build|test|lint|bench LIBRARY
+# Installs what a make target lacks: system packages on Debian and Ubuntu, then from CRAN into LIBRARY.
+set -euo pipefail
+
+case "$1" in
+  build)
+    system="r-base-core g++ ccache"
+    built="Rcpp RcppEigen BH cli rlang parallelly withr"
+    cran=""
+    ;;
+  test)
+    system=""
+    built="testthat bit64 callr data.table tibble"
+    cran=""
+    ;;
+  lint)
+    system="clang-format clang-tidy qpdf"
+    built="lintr roxygen2"
+    cran=""
+    ;;
+  bench)
+    system="r-base-dev libopenblas0-pthread"
+    built="MCMCpack mgcv"
+    cran="Rcpp RcppEigen fixest collapse rrBLUP"
+    ;;
+esac
+
+if command -v apt-get >/dev/null; then
+  absent=()
+  for package in $system $(for name in ${built,,}; do echo "r-cran-$name"; done); do
+    # An R that is already there need not be the distribution's.
+    if [[ $package == r-* ]] && command -v R >/dev/null && [ "$(R RHOME)" != /usr/lib/R ]; then continue; fi
+    dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || absent+=("$package")
+  done
+  if [ ${#absent[@]} -gt 0 ]; then
+    as_root=$([ "$(id -u)" = 0 ] || echo sudo)
+    $as_root apt-get update -qq
+    $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${absent[@]}"
+  fi
+elif ! command -v Rscript >/dev/null; then
+  echo "Install R 4.2 or later and a C++17 compiler, then run make again." >&2
+  exit 1
+fi
+
+mkdir -p "$2"
+Rscript "$(dirname "$0")/setup.R" "$2" "$built" "$cran"
