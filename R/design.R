@@ -185,6 +185,10 @@ as_columns <- function(rows, terms) {
   list(terms = terms, size = rows$size, rows = rows$index)
 }
 
+matrix_columns <- function(x) {
+  list(terms = list(list(list(x, NULL))), size = nrow(x), rows = NULL)
+}
+
 # The design matrix as the core reads it: for each term, its variables' values and codings.
 design_columns <- function(design, rows, intercept = design$intercept) {
   names <- unlist(lapply(design$codings, names), use.names = FALSE)

@@ -56,7 +56,7 @@ row_draws <- function(fit, batches, n, seed) {
 row_draws.bayes_lm <- function(fit, batches, n, seed) {
   draws <- parameter_draws(fit, n, seed)
   beta <- t(draws[, seq_along(fit$coefficients), drop = FALSE])
-  beta[fit$posterior$aliased, ] <- 0
+  beta[is.na(beta)] <- 0
   f <- lapply(batches, function(rows) {
     out <- cpp_multiply(design_columns(fit$design, rows), beta, conjugate_runtime())
     if (length(fit$posterior$aliased) > 0) {
@@ -96,14 +96,17 @@ simulate.bayes_fit <- function(object, nsim = 1, seed = NULL, newdata = NULL, we
     withr::local_seed(seed)
   }
   batches <- with_prediction_weights(object, rows_to_predict(object, newdata), newdata, weights)
-  y <- stats::napredict(omitted_rows(batches), response_draws(object, batches, nsim, new_seed()))
+  y <- stats::napredict(
+    omitted_rows(batches),
+    response_draws(function_draws(object, batches, nsim, new_seed()), batches)
+  )
   colnames(y) <- paste0("sim_", seq_len(ncol(y)))
   rownames(y) <- make.unique(rownames(y) %||% character())
   structure(as.data.frame(y), seed = seed)
 }
 
-response_draws <- function(fit, batches, n, seed) {
-  draws <- function_draws(fit, batches, n, seed)
+# Adds noise to function_draws().
+response_draws <- function(draws, batches) {
   sd <- sqrt(outer(1 / unlist(lapply(batches, row_weights)), draws$sigma2))
   y <- draws$f + sd * stats::rnorm(length(sd))
   y[!is.finite(y)] <- NA

@@ -121,13 +121,12 @@ noise_nodes <- function(model) {
 
 # The distribution() of sigma^2 where it is a mixture of scaled inverse chi-squared components.
 inv_chisq_mixture <- function(nodes) {
-  squares <- nodes$df * nodes$variance
-  mix <- function(x, f) vapply(x, function(value) sum(nodes$weight * f(value)), 0)
-  probability <- function(x, lower) {
-    mix(x, function(value) stats::pchisq(squares / max(value, 0), nodes$df, lower.tail = !lower))
+  mix <- function(x, f, ...) {
+    vapply(x, function(value) sum(nodes$weight * f(value, nodes$df, nodes$variance, ...)), 0)
   }
+  probability <- function(x, lower) mix(x, pinvchisq, lower)
   quantile <- function(p) {
-    ends <- range(squares) / stats::qchisq(p, nodes$df, lower.tail = FALSE)
+    ends <- qinvchisq(p, nodes$df, range(nodes$variance))
     if (!isTRUE(ends[2] > ends[1] * (1 + 1e-12))) {
       return(ends[1])
     }
@@ -140,9 +139,5 @@ inv_chisq_mixture <- function(nodes) {
       )$root
     )
   }
-  distribution(
-    function(p) vapply(p, quantile, 0),
-    probability,
-    function(x) mix(x, function(value) stats::dchisq(squares / value, nodes$df) * squares / value^2)
-  )
+  distribution(function(p) vapply(p, quantile, 0), probability, function(x) mix(x, dinvchisq))
 }

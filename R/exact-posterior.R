@@ -24,11 +24,11 @@ coefficient_marginals.exact_posterior <- function(fit, which) {
 }
 
 #' @export
-row_marginals.exact_posterior <- function(fit, rows, weights = NULL) {
+combination_marginals.exact_posterior <- function(fit, columns, weights = NULL) {
   nodes <- fit$posterior$nodes
   components <- cpp_row_components(
     solver_of(fit),
-    design_columns(fit$design, rows),
+    columns,
     nodes,
     conjugate_runtime()
   )

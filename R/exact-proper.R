@@ -1,7 +1,6 @@
 # Finds the cases in which an exact model has no posterior, and mends or refuses them.
 
-check_proper_prior <- function(prior, fit) {
-  flat <- prior$penalty == 0 & prior$precision == 0
+check_proper_prior <- function(flat, fit) {
   if (any(flat)) {
     refuse(c(
       "{.code prior_only = TRUE} needs a proper prior, but this one is flat for

@@ -11,8 +11,8 @@ fit_posterior.gaussian_prior <- function(prior, fit) {
   grid <- if (is.list(prior$lambda)) prior$lambda
   model <- c(list(prior = prior), noise_model(fit$sigma2, prior, grid))
   model$prior <- fold_lambda(model, summary)
-  if (fit$prior_only) {
-    check_proper_prior(model$prior, fit)
+  if (fit$prior_only && is.null(fit$flat_allowed)) {
+    check_proper_prior(model$prior$penalty == 0 & model$prior$precision == 0, fit)
   }
   flat <- sum(model$prior$penalty == 0 & model$prior$precision == 0)
   if (flat >= max(summary$n, 1000) && is.null(fit$sigma2)) {

@@ -64,6 +64,9 @@ learn <- function(fit, rows) {
 }
 
 solve_fit <- function(fit) {
+  if (inherits(fit$prior, "no_prior")) {
+    return(fit)
+  }
   fit$seed <- new_seed()
   fit$posterior <- fit_posterior(resolve_prior(fit$prior, fit$design, fit$summary), fit)
   coefficients <- replace(fit$posterior$coefficients, fit$posterior$aliased, NA)

@@ -5,35 +5,17 @@ plot_fit <- function(
   by = NULL,
   level = 0.95,
   range = NULL,
+  at = NULL,
   newdata = NULL,
   ...
 ) {
-  frame <- input_frame(fit, observed_rows(fit, newdata), most = 5000)
-  discrete <- discrete_inputs(fit$design, frame)
-  along <- along %||% default_input(fit, frame, discrete)
-  check_input(along, frame, "along")
-  if (!is.null(by)) {
-    check_input(by, frame[names(frame) != along], "by")
-  }
-  held <- typical_row(frame, discrete)
-  x <- input_grid(frame[[along]], along %in% discrete, range)
-  groups <- if (!is.null(by)) input_grid(frame[[by]], TRUE)
-  if (length(groups) > 12) {
-    refuse(
-      "{.arg by} must have at most 12 values, but {.var {by}} has {length(groups)}. Group it with
-      {.fn cut} before fitting."
-    )
-  }
-
-  grid <- held[rep(1, length(x) * max(length(groups), 1)), , drop = FALSE]
-  grid[[along]] <- rep(x, max(length(groups), 1))
-  if (!is.null(by)) {
-    grid[[by]] <- rep(groups, each = length(x))
-  }
-  f <- predict(fit, grid, "credible", level)
-  y <- predict(fit, grid, "prediction", level, weights = stats::median(attr(frame, "weights")))
+  check_level(level)
+  slice <- new_slice(fit, along, by, range, at, newdata)
+  weight <- stats::median(attr(slice$frame, "weights"))
+  f <- predict(fit, slice$grid, "credible", level)
+  y <- predict(fit, slice$grid, "prediction", level, weights = weight)
   bands <- data.frame(
-    grid[c(along, by)],
+    slice$grid[c(slice$along, by)],
     fit = f[, 1],
     f_lower = f[, 2],
     f_upper = f[, 3],
@@ -42,23 +24,14 @@ plot_fit <- function(
     row.names = NULL,
     check.names = FALSE
   )
-
-  # Each point is moved to where it would lie with the other inputs at their held values.
-  others <- setdiff(names(frame), c(along, by))
-  points <- frame
-  points[others] <- held[rep(1, nrow(frame)), others, drop = FALSE]
-  adjusted <- attr(frame, "y") +
-    if (length(others) > 0) predict(fit, points) - predict(fit, frame) else 0
-  if (fit$prior_only) {
-    adjusted <- NULL
-  }
-  note <- if (length(others) > 0) held_note(held[others], !fit$prior_only)
+  response <- adjusted_response(fit, slice)
+  note <- held_note(slice, !is.null(response))
   draw_fit(
     bands,
-    frame[c(along, by)],
-    adjusted,
-    along %in% discrete,
-    names(fit$design$expressions)[1],
+    slice$frame[c(slice$along, by)],
+    response,
+    slice$discrete,
+    response_name(fit),
     level,
     note,
     list(...)
@@ -66,68 +39,69 @@ plot_fit <- function(
   invisible(bands)
 }
 
-discrete_inputs <- function(design, frame) {
-  labelled <- Filter(
-    function(x) is.name(x) || rlang::is_call(x, c("factor", "as.factor", "ordered")),
-    design$expressions[factor_names(design)]
+# Random functions from the prior and from the posterior, side by side.
+plot_curves <- function(fit, along = NULL, n = 30, range = NULL, at = NULL, newdata = NULL, ...) {
+  check_count(n, "n")
+  slice <- new_slice(fit, along, NULL, range, at, newdata)
+  check_that(!slice$discrete, slice$along, "along", "a numeric predictor")
+  x <- slice$grid[[slice$along]]
+  rows <- rows_to_predict(fit, slice$grid)
+  curves <- list(
+    prior = prior_curves(fit, rows, n),
+    posterior = if (!fit$prior_only) function_draws(fit, rows, n, new_seed())$f
   )
-  union(names(frame)[vapply(frame, is_categorical, NA)], predictor_inputs(design, names(labelled)))
-}
-
-default_input <- function(fit, frame, discrete) {
-  plain <- names(frame)[vapply(frame, function(x) is.null(dim(x)), NA)]
-  if (length(plain) == 0) {
-    refuse("The model has no plain predictor to plot along.")
+  curves <- Filter(Negate(is.null), curves)
+  response <- adjusted_response(fit, slice)
+  local_panels(length(curves))
+  for (name in names(curves)) {
+    # A heavy-tailed prior gives a few wild curves, which must not flatten the rest.
+    reach <- apply(curves[[name]], 2, base::range)
+    heights <- c(
+      response,
+      if (name == "prior") c(quantile(reach[1, ], 0.15), quantile(reach[2, ], 0.85)) else reach
+    )
+    draw_curves(
+      x,
+      curves[[name]],
+      heights,
+      inks[[name]],
+      slice$along,
+      response_name(fit),
+      list(...)
+    )
+    if (name == "posterior") {
+      draw_points(slice$frame[[slice$along]], response)
+    }
+    draw_key(
+      paste(ncol(curves[[name]]), "curves from the", name),
+      col = inks[[name]],
+      lty = 1,
+      lwd = 1.5
+    )
   }
-  c(setdiff(plain, c(discrete, predictor_inputs(fit$design, fit$design$offsets))), plain)[1]
+  invisible(c(list(x = x), curves))
 }
 
-check_input <- function(name, frame, arg) {
-  ok <- rlang::is_string(name, names(frame)) && is.null(dim(frame[[name]]))
-  check_that(ok, name, arg, paste("the name of a predictor:", some(names(frame))))
+draw_curves <- function(x, curves, heights, colour, xlab, ylab, extra) {
+  local_margins(heights, top = 2.6, .envir = parent.frame())
+  open_panel(x, heights, xlab, "", extra)
+  label_y(ylab, extra)
+  graphics::matlines(x, curves, lty = 1, col = tint(colour, if (ncol(curves) > 10) 0.4 else 0.8))
 }
 
-# One row with each number at its mean, and each category at its commonest value.
-typical_row <- function(frame, discrete) {
-  row <- frame[1, , drop = FALSE]
-  row[] <- Map(
-    function(x, is_discrete) {
-      if (is_discrete) {
-        x[which.max(tabulate(match(x, x)))]
-      } else if (is.matrix(x)) {
-        t(colMeans(x))
-      } else {
-        mean(x)
-      }
-    },
-    frame,
-    names(frame) %in% discrete
-  )
-  row
-}
-
-input_grid <- function(x, discrete, range = NULL, points = 200) {
-  if (discrete) {
-    return(sort(unique(x)))
+# Where the prior leaves the level flat, each curve is drawn at the level of the posterior mean.
+prior_curves <- function(fit, rows, n) {
+  prior <- prior_view(fit)
+  flat <- prior$posterior$aliased
+  if (is.null(prior) || any(fit$design$assign[flat] > 0)) {
+    return(NULL)
   }
-  check_that(
-    is.null(range) || length(range) == 2 && all(is.finite(range)) && range[1] < range[2],
-    range,
-    "range",
-    "two increasing values"
-  )
-  range <- range %||% base::range(x)
-  range[1] + (range[2] - range[1]) * seq(0, 1, length.out = points)
-}
-
-held_note <- function(held, with_points) {
-  values <- vapply(held, function(x) if (is.matrix(x)) "its means" else format(x, digits = 3), "")
-  at <- if (length(held) > 3) {
-    paste("typical values of", length(held), "other predictors")
-  } else {
-    paste(names(held), "=", values, collapse = ", ")
+  if (length(flat) == 0) {
+    return(function_draws(prior, rows, n, new_seed())$f)
   }
-  paste0("at ", at, if (with_points) "; points adjusted to match")
+  prior$posterior$aliased <- NULL
+  curves <- function_draws(prior, rows, n, new_seed())$f
+  sweep(curves, 2, colMeans(curves)) + mean(predict_rows(rows[[1]], fit, "none", NULL, FALSE))
 }
 
 draw_fit <- function(bands, points, response, discrete, ylab, level, note, extra) {
@@ -136,6 +110,8 @@ draw_fit <- function(bands, points, response, discrete, ylab, level, note, extra
   colours <- group_inks(length(groups))
   group_of <- function(x) if (is.na(by)) rep(1, nrow(x)) else match(x[[by]], groups)
   levels <- unique(bands[[1]])
+  # Several wide bands on top of each other would turn to mud.
+  outlined <- length(groups) > 1 && !discrete
   position <- function(x) {
     if (discrete) {
       match(x[[1]], levels) + (group_of(x) - mean(seq_along(groups))) * 0.6 / length(groups)
@@ -153,7 +129,7 @@ draw_fit <- function(bands, points, response, discrete, ylab, level, note, extra
     extra,
     xaxt = if (discrete) "n" else "s"
   )
-  label_y(gsub("`", "", ylab), extra)
+  label_y(ylab, extra)
   if (discrete) {
     graphics::axis(1, seq_along(levels), as.character(levels))
   }
@@ -162,18 +138,13 @@ draw_fit <- function(bands, points, response, discrete, ylab, level, note, extra
       position(bands)[group_of(bands) == k],
       bands[group_of(bands) == k, ],
       colours[k],
-      if (discrete) 0.25 / length(groups)
+      if (discrete) 0.25 / length(groups),
+      outlined
     )
   }
   if (!is.null(response)) {
     ink <- if (is.na(by)) inks[["data"]] else colours[group_of(points)]
-    graphics::points(
-      position(points),
-      response,
-      pch = 15 + (group_of(points) %% 4),
-      col = tint(ink, if (nrow(points) > 300) 0.3 else 0.8),
-      cex = if (nrow(points) > 300) 0.4 else 0.8
-    )
+    draw_points(position(points), response, ink, 15 + group_of(points) %% 4)
   }
   shade <- if (is.na(by)) colours else inks[["data"]]
   count <- length(groups)
@@ -182,20 +153,23 @@ draw_fit <- function(bands, points, response, discrete, ylab, level, note, extra
       if (is.na(by)) "mean" else paste(by, "=", groups),
       paste(percent(level), c("for f", "for y"))
     ),
-    col = c(colours, tint(shade, 0.35), tint(shade, 0.12)),
-    lwd = c(rep(2, count), NA, NA),
-    pch = c(if (is.na(by)) NA else 15 + seq_len(count) %% 4, 15, 15),
+    col = c(colours, tint(shade, 0.35), if (outlined) shade else tint(shade, 0.12)),
+    lty = c(rep(1, count), if (outlined) c(NA, 3) else c(NA, NA)),
+    lwd = c(rep(2, count), 1, 1),
+    pch = c(if (is.na(by)) NA else 15 + seq_len(count) %% 4, 15, if (outlined) NA else 15),
     pt.cex = c(rep(0.8, count), 2, 2)
   )
-  if (!is.null(note) && is.null(extra$main)) {
-    graphics::mtext(note, line = 1.9, cex = 0.8 * graphics::par("cex"), col = "grey35")
-  }
+  draw_note(note, extra)
 }
 
 # Curves along a number, or boxes of half-width `half` at each category.
-draw_bands <- function(x, bands, colour, half = NULL) {
+draw_bands <- function(x, bands, colour, half, outlined) {
   if (is.null(half)) {
-    draw_band(x, bands$y_lower, bands$y_upper, tint(colour, 0.12))
+    if (outlined) {
+      graphics::matlines(x, bands[c("y_lower", "y_upper")], lty = 3, col = colour)
+    } else {
+      draw_band(x, bands$y_lower, bands$y_upper, tint(colour, 0.12))
+    }
     draw_band(x, bands$f_lower, bands$f_upper, tint(colour, 0.26))
     graphics::lines(x, bands$fit, col = colour, lwd = 2)
   } else {

@@ -56,25 +56,33 @@ label_y <- function(label, extra = list()) {
   if (is.null(extra$ylab)) graphics::title(ylab = label, line = graphics::par("mar")[2] - 1.4)
 }
 
-# A key above the panel, where it cannot cover data, shrunk if need be to fit the width.
-draw_key <- function(labels, ...) {
+# A key above the panel, or with `outer` above all the panels, where it cannot cover data. It
+# shrinks if need be to fit the width.
+draw_key <- function(labels, lty = NA, lwd = 1, ..., outer = FALSE) {
+  span <- graphics::grconvertX(0:1, if (outer) "ndc" else "npc")
+  bottom <- graphics::grconvertY(1, if (outer) "nic" else "npc")
   draw <- function(cex, plot) {
     graphics::legend(
-      "bottom",
-      legend = labels,
+      mean(span),
+      bottom,
+      labels,
+      xjust = 0.5,
+      yjust = 0,
       horiz = TRUE,
       bty = "n",
-      inset = c(0, 1),
       xpd = NA,
       cex = cex,
       plot = plot,
-      text.width = NA,
+      text.width = abs(graphics::strwidth(paste0(labels, "M"), cex = cex)),
       seg.len = 1.6,
       x.intersp = 0.5,
+      lty = lty,
+      lwd = lwd,
       ...
     )
   }
-  draw(0.85 * min(1, abs(diff(graphics::par("usr")[1:2])) / abs(draw(0.85, FALSE)$rect$w)), TRUE)
+  size <- if (outer) 0.85 / graphics::par("cex") else 0.85
+  draw(size * min(1, abs(diff(span) / draw(size, FALSE)$rect$w)), TRUE)
 }
 
 draw_band <- function(x, lower, upper, colour) {
@@ -84,4 +92,54 @@ draw_band <- function(x, lower, upper, colour) {
 
 percent <- function(level) {
   paste0(format(100 * level), "%")
+}
+
+# A grid of `n` panels, until the calling function returns, with room above for a shared `key`. One
+# panel leaves the user's layout alone.
+local_panels <- function(n, key = FALSE, .envir = parent.frame()) {
+  if (n > 1) {
+    old <- graphics::par(c("mfrow", "cex", "oma"))
+    graphics::par(mfrow = if (n <= 3) c(1, n) else rev(grDevices::n2mfrow(n)))
+    if (key) {
+      graphics::par(oma = c(0, 0, 1.8 / graphics::par("cex"), 0))
+    }
+    withr::defer(graphics::par(old), envir = .envir)
+  }
+}
+
+draw_points <- function(x, y, colour = inks[["data"]], pch = 16) {
+  many <- length(y) > 300
+  graphics::points(
+    x,
+    y,
+    pch = pch,
+    col = tint(colour, if (many) 0.3 else 0.8),
+    cex = if (many) 0.4 else 0.8
+  )
+}
+
+# A line of small print above the key, unless the user's title goes there.
+draw_note <- function(note, extra = list(), line = 1.9) {
+  if (!is.null(note) && is.null(extra$main)) {
+    fit <- min(0.8, 0.95 * graphics::par("fin")[1] / graphics::strwidth(note, "inches"))
+    graphics::mtext(note, line = line, cex = fit * graphics::par("cex"), col = "grey35")
+  }
+}
+
+# A horizontal axis for values plotted by their logarithm to base 10.
+draw_log_axis <- function() {
+  ticks <- grDevices::axisTicks(graphics::par("usr")[1:2], log = TRUE, nint = 5)
+  labels <- vapply(ticks, format, "", scientific = any(abs(log10(ticks)) > 4))
+  graphics::axis(1, log10(ticks), labels)
+}
+
+# The package's names for scale parameters, as symbols.
+axis_name <- function(name) {
+  switch(name, sigma2 = quote(sigma^2), lambda = quote(lambda), tau = quote(tau), name)
+}
+
+# Moves labels at `y` apart until they are at least `gap` from each other, keeping their order.
+spread_labels <- function(y, gap) {
+  steps <- gap * seq_along(y)
+  (stats::isoreg(sort(y) - steps)$yf + steps)[rank(y, ties.method = "first")]
 }

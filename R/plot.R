@@ -1,20 +1,72 @@
 #' Plot a fit
 #'
-#' Draws the posterior mean along one predictor, with a band for the regression function \eqn{f} and
-#' a wider one for a new response \eqn{y} of median weight. Other predictors are held at their means
-#' or commonest levels, and the points are adjusted to match.
+#' Each plot is in base graphics, and returns the numbers that it drew, invisibly.
+#'
+#' @section Types:
+#' The arguments that each type takes follow its name.
+#'
+#' * `"fit"` (`along`, `by`, `level`, `range`, `at`): the posterior mean along a predictor, with a
+#'   band for the regression function \eqn{f} and a wider one for a new \eqn{y} of median weight.
+#'   `by` draws a curve for each group. Other predictors are held at their means or commonest
+#'   levels, or at the values in the list `at`, and the points are adjusted to match.
+#' * `"curves"` (`along`, `n`, `range`, `at`): `n` random functions from the prior and from the
+#'   posterior. A flat intercept is drawn at its estimate, and a flat prior has no curves.
+#' * `"marginals"` (`parameters`, `level`): posterior densities, with intervals and priors.
+#' * `"coefficients"` (`parameters`, `level`): the means and intervals of the slopes. Beyond 40,
+#'   only the clearest are named.
+#' * `"lambda"` (`level`): the posterior of the shrinkage parameter against its prior.
+#' * `"path"` (`level`): the [shrinkage_path()], with the fit's \eqn{\lambda} marked.
+#' * `"contour"` (`parameters`): the prior, likelihood and posterior of two coefficients, with the
+#'   others integrated out, as regions of 50% and 95% probability.
+#' * `"residuals"`: standardised residuals against fitted values and against normal quantiles.
+#' * `"predictive"` (`n`): the density of the response among those of `n` simulated data sets.
+#'
+#' Where \eqn{\sigma^2} has its default prior, which is improper, a prior is drawn given its
+#' estimate. Types that show data take `newdata`, to show other rows, and draw at most 5,000 points.
 #'
 #' @param x A fitted model.
-#' @param along A string: the predictor on the horizontal axis. By default, the first numeric one.
-#' @param by A string: a predictor with a few values, to draw one curve for each.
-#' @param level A number between 0 and 1: the probability in the bands.
-#' @param ... Arguments for [plot.default()], such as `main` or `ylim`.
-#' @return The plotted numbers, invisibly, as a data frame.
+#' @param type A string from the list below. The default is `"fit"`, or `"coefficients"` if there is
+#'   no plain predictor.
+#' @param ... The arguments of that type, then any for [plot.default()], such as `main` or `ylim`.
+#' @return The plotted numbers, invisibly: a data frame, or a list of them for several panels.
 #' @examples
-#' plot(bayes_lm(dist ~ poly(speed, 4), cars, prior_polynomial()))
+#' fit <- bayes_lm(dist ~ poly(speed, 4), cars, prior_polynomial())
+#' plot(fit)
+#' plot(fit, "curves")
+#' plot(fit, "marginals")
+#' plot(fit, "lambda")
 #' plot(bayes_lm(mpg ~ wt + factor(cyl), mtcars), by = "cyl")
+#' plot(bayes_lm(mpg ~ wt, mtcars, prior_normal(c(30, 0), c(4, 2))), "contour")
 #' @export
-plot.bayes_fit <- function(x, along = NULL, by = NULL, level = 0.95, ...) {
-  check_level(level)
-  plot_fit(x, along, by, level, ...)
+plot.bayes_fit <- function(x, type = NULL, ...) {
+  types <- plot_types(x)
+  invisible(types[[check_choice(type %||% names(types)[1], names(types), "type")]](x, ...))
+}
+
+# The plots that a fit has, its default first.
+plot_types <- function(fit) {
+  UseMethod("plot_types")
+}
+
+#' @export
+plot_types.bayes_lm <- function(fit) {
+  types <- list(
+    fit = plot_fit,
+    curves = plot_curves,
+    marginals = plot_marginals,
+    coefficients = plot_coefficients,
+    lambda = plot_lambda,
+    path = plot_path,
+    contour = plot_contour,
+    residuals = plot_residuals,
+    predictive = plot_predictive
+  )
+  matrices <- vapply(
+    fit$design$variables,
+    function(x) is.null(x$levels) && length(x$labels) > 1,
+    NA
+  ) &
+    vapply(fit$design$expressions[names(fit$design$variables)], is.name, NA)
+  plain <- length(fit$rows) > 0 && (is.null(fit$design$terms) || !all(matrices))
+  if (plain) types else types[union("coefficients", names(types))]
 }

@@ -15,9 +15,10 @@ coefficient_marginals <- function(fit, which) {
   UseMethod("coefficient_marginals", fit$posterior)
 }
 
-# The marginals() of f in some rows, without the offset; or of y, if `weights` are given.
-row_marginals <- function(fit, rows, weights = NULL) {
-  UseMethod("row_marginals", fit$posterior)
+# The marginals() of the linear combinations in the rows of `columns`, with noise added if `weights`
+# are given.
+combination_marginals <- function(fit, columns, weights = NULL) {
+  UseMethod("combination_marginals", fit$posterior)
 }
 
 # The number of components in those marginals.
@@ -37,30 +38,4 @@ posterior_draws <- function(fit, n, seed) {
 # A named list with the distribution() of sigma2, then of any other estimated scale.
 scale_distributions <- function(fit) {
   UseMethod("scale_distributions", fit$posterior)
-}
-
-# The posterior of one number.
-#   quantile(p), density(x)
-#   probability(x, lower)   the mass below x, or above it
-distribution <- function(quantile, probability, density) {
-  list(quantile = quantile, probability = probability, density = density)
-}
-
-point_distribution <- function(value) {
-  c(
-    distribution(
-      function(p) rep(value, length(p)),
-      function(x, lower) as.double(if (lower) value < x else value > x),
-      NULL
-    ),
-    fixed = TRUE
-  )
-}
-
-credible_interval <- function(distribution, level, type = "equal") {
-  ends <- function(below) distribution$quantile(c(below, below + level))
-  if (type == "equal") {
-    return(ends((1 - level) / 2))
-  }
-  ends(stats::optimize(function(below) diff(ends(below)), c(0, 1 - level), tol = 1e-9)$minimum)
 }

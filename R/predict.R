@@ -165,3 +165,13 @@ row_means <- function(fit, rows) {
 row_means.bayes_lm <- function(fit, rows) {
   cpp_multiply(design_columns(fit$design, rows), fit$posterior$coefficients, conjugate_runtime())
 }
+
+# The marginals() of f without the offset; or of y, if `weights` are given.
+row_marginals <- function(fit, rows, weights = NULL) {
+  UseMethod("row_marginals")
+}
+
+#' @export
+row_marginals.bayes_lm <- function(fit, rows, weights = NULL) {
+  combination_marginals(fit, design_columns(fit$design, rows), weights)
+}

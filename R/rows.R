@@ -21,6 +21,17 @@ slice_rows <- function(rows, at) {
   rows
 }
 
+# About `most` evenly spaced rows from a list of batches.
+thin_rows <- function(batches, most) {
+  share <- min(most / sum(vapply(batches, row_count, 0)), 1)
+  lapply(batches, function(rows) {
+    slice_rows(
+      rows,
+      as.integer(round(seq(1, row_count(rows), length.out = ceiling(share * row_count(rows)))))
+    )
+  })
+}
+
 check_data <- function(data, arg) {
   if (is.matrix(data)) {
     return(as.data.frame(data))

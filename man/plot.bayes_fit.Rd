@@ -4,28 +4,53 @@
 \alias{plot.bayes_fit}
 \title{Plot a fit}
 \usage{
-\method{plot}{bayes_fit}(x, along = NULL, by = NULL, level = 0.95, ...)
+\method{plot}{bayes_fit}(x, type = NULL, ...)
 }
 \arguments{
 \item{x}{A fitted model.}
 
-\item{along}{A string: the predictor on the horizontal axis. By default, the first numeric one.}
+\item{type}{A string from the list below. The default is \code{"fit"}, or \code{"coefficients"} if there is
+no plain predictor.}
 
-\item{by}{A string: a predictor with a few values, to draw one curve for each.}
-
-\item{level}{A number between 0 and 1: the probability in the bands.}
-
-\item{...}{Arguments for \code{\link[=plot.default]{plot.default()}}, such as \code{main} or \code{ylim}.}
+\item{...}{The arguments of that type, then any for \code{\link[=plot.default]{plot.default()}}, such as \code{main} or \code{ylim}.}
 }
 \value{
-The plotted numbers, invisibly, as a data frame.
+The plotted numbers, invisibly: a data frame, or a list of them for several panels.
 }
 \description{
-Draws the posterior mean along one predictor, with a band for the regression function \eqn{f} and
-a wider one for a new response \eqn{y} of median weight. Other predictors are held at their means
-or commonest levels, and the points are adjusted to match.
+Each plot is in base graphics, and returns the numbers that it drew, invisibly.
 }
+\section{Types}{
+
+The arguments that each type takes follow its name.
+\itemize{
+\item \code{"fit"} (\code{along}, \code{by}, \code{level}, \code{range}, \code{at}): the posterior mean along a predictor, with a
+band for the regression function \eqn{f} and a wider one for a new \eqn{y} of median weight.
+\code{by} draws a curve for each group. Other predictors are held at their means or commonest
+levels, or at the values in the list \code{at}, and the points are adjusted to match.
+\item \code{"curves"} (\code{along}, \code{n}, \code{range}, \code{at}): \code{n} random functions from the prior and from the
+posterior. A flat intercept is drawn at its estimate, and a flat prior has no curves.
+\item \code{"marginals"} (\code{parameters}, \code{level}): posterior densities, with intervals and priors.
+\item \code{"coefficients"} (\code{parameters}, \code{level}): the means and intervals of the slopes. Beyond 40,
+only the clearest are named.
+\item \code{"lambda"} (\code{level}): the posterior of the shrinkage parameter against its prior.
+\item \code{"path"} (\code{level}): the \code{\link[=shrinkage_path]{shrinkage_path()}}, with the fit's \eqn{\lambda} marked.
+\item \code{"contour"} (\code{parameters}): the prior, likelihood and posterior of two coefficients, with the
+others integrated out, as regions of 50\% and 95\% probability.
+\item \code{"residuals"}: standardised residuals against fitted values and against normal quantiles.
+\item \code{"predictive"} (\code{n}): the density of the response among those of \code{n} simulated data sets.
+}
+
+Where \eqn{\sigma^2} has its default prior, which is improper, a prior is drawn given its
+estimate. Types that show data take \code{newdata}, to show other rows, and draw at most 5,000 points.
+}
+
 \examples{
-plot(bayes_lm(dist ~ poly(speed, 4), cars, prior_polynomial()))
+fit <- bayes_lm(dist ~ poly(speed, 4), cars, prior_polynomial())
+plot(fit)
+plot(fit, "curves")
+plot(fit, "marginals")
+plot(fit, "lambda")
 plot(bayes_lm(mpg ~ wt + factor(cyl), mtcars), by = "cyl")
+plot(bayes_lm(mpg ~ wt, mtcars, prior_normal(c(30, 0), c(4, 2))), "contour")
 }

@@ -15,8 +15,8 @@ case "$1" in
     cran=""
     ;;
   lint)
-    system="clang-format clang-tidy qpdf"
-    built="lintr roxygen2"
+    system="clang-format clang-tidy pandoc qpdf"
+    built="knitr lintr rmarkdown roxygen2"
     cran=""
     ;;
   bench)

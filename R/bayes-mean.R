@@ -1,0 +1,161 @@
+#' The mean of normal data
+#'
+#' The model \eqn{x_i \sim N(\theta, \sigma^2)}: a regression with only an intercept, so every verb
+#' for [bayes_lm()] applies, and \eqn{\theta} is its `(Intercept)`. Under a normal prior with mean
+#' \eqn{\mu_0}, the posterior mean is \eqn{w \bar x + (1 - w) \mu_0}. The weight \eqn{w} on the data
+#' is their share of the precision, averaged over \eqn{\sigma^2} if that is unknown.
+#'
+#' `plot()` shows the prior, the normalised likelihood and the posterior.
+#' `plot(fit, "sequence", n = c(1, 2, 3, 5))` shows them after the first `n` observations.
+#'
+#' @param x A numeric vector. Missing values are dropped and counted.
+#' @param prior A prior: [prior_flat()], [prior_normal()] or [prior_conjugate()].
+#' @inheritParams bayes_lm
+#' @return A fit of class `bayes_mean` and `bayes_lm`, with \eqn{w} in its element `weight`.
+#'   [add_data()] takes a vector of further observations.
+#' @examples
+#' speed <- c(22.42, 34.01, 35.04, 38.74, 25.15)
+#' fit <- bayes_mean(speed, prior_normal(mean = 50, sd = 5), sigma2 = 25)
+#' fit
+#' probability(fit, above = 50)
+#' plot(fit)
+#' plot(fit, "sequence", n = c(1, 2, 3, 5))
+#' @export
+bayes_mean <- function(x, prior = prior_flat(), sigma2 = NULL) {
+  check_that(is.numeric(x) && NCOL(x) == 1 && length(x) > 0, x, "x", "a numeric vector")
+  known <- inherits(prior, c("prior_flat", "prior_normal", "prior_conjugate", "prior_fit"))
+  check_that(known, prior, "prior", "prior_flat(), prior_normal() or prior_conjugate()")
+  name <- if (is.name(substitute(x))) as.character(substitute(x)) else "x"
+  if (inherits(prior, "prior_fit")) {
+    name <- as.character(prior$design$expressions[[1]])[1]
+  }
+  formula <- rlang::new_formula(as.name(name), 1, baseenv())
+  fit <- bayes_lm(formula, stats::setNames(list(x), name), prior, sigma2, na.action = "na.omit")
+  fit$call <- match.call()
+  class(fit) <- c("bayes_mean", class(fit))
+  with_data_weight(fit)
+}
+
+with_data_weight <- function(fit) {
+  model <- fit$posterior
+  precision <- model$prior$precision + model$nodes$lambda * model$prior$penalty
+  fit$weight <- sum(model$nodes$weight * fit$summary$weight / (fit$summary$weight + precision))
+  fit
+}
+
+#' @export
+add_data.bayes_mean <- function(fit, newdata, weights = NULL) {
+  if (is.numeric(newdata)) {
+    newdata <- stats::setNames(list(newdata), names(fit$design$inputs))
+  }
+  with_data_weight(add_data.bayes_lm(fit, newdata, {{ weights }}))
+}
+
+#' @export
+print.bayes_mean <- function(x, digits = 4, ...) {
+  table <- coef(summary(x))[, 1:4, drop = FALSE]
+  rownames(table) <- "theta"
+  cat(
+    header_lines(
+      paste("The mean of", response_name(x)),
+      Prior = format(x$prior),
+      Noise = format_noise(x),
+      Data = paste0(format_rows(x), ", with mean ", format(x$summary$mean[2], digits = digits))
+    ),
+    "",
+    sep = "\n"
+  )
+  print_table(table, digits)
+  cat("\nWeight on the data: w = ", format(x$weight, digits = digits), "\n", sep = "")
+  invisible(x)
+}
+
+#' @export
+plot_types.bayes_mean <- function(fit) {
+  types <- NextMethod()
+  c(
+    list(update = plot_update, sequence = plot_sequence),
+    types[c("marginals", "residuals", "predictive")]
+  )
+}
+
+# The prior, likelihood and posterior of the mean.
+mean_distributions <- function(fit) {
+  views <- Filter(
+    Negate(is.null),
+    list(prior = prior_view(fit), likelihood = likelihood_view(fit), posterior = fit)
+  )
+  Filter(has_density, lapply(views, function(view) parameter_distributions(view, 1)[[1]]))
+}
+
+plot_update <- function(fit, level = 0.95, ...) {
+  check_level(level)
+  label <- paste("mean of", response_name(fit))
+  distributions <- mean_distributions(fit)
+  invisible(draw_densities(
+    distributions,
+    label,
+    level,
+    density_window(distributions, names(distributions)),
+    extra = list(...)
+  ))
+}
+
+plot_sequence <- function(fit, n = NULL, ...) {
+  x <- unlist(lapply(stored_rows(fit), row_response))
+  if (length(x) != nobs(fit)) {
+    refuse("This fit does not hold all its observations, so their sequence cannot be shown.")
+  }
+  n <- n %||% unique(ceiling(length(x)^(c(0, 1, 2, 3) / 3) - 1e-9))
+  check_that(
+    is.numeric(n) && length(n) %in% 1:12 && all(n %in% seq_along(x)),
+    n,
+    "n",
+    paste("up to 12 whole numbers from 1 to", length(x))
+  )
+  fits <- lapply(n, function(count) {
+    unless_refused(bayes_mean(x[seq_len(count)], fit$prior, fit$sigma2))
+  })
+  n <- n[lengths(fits) > 0]
+  fits <- fits[lengths(fits) > 0]
+  if (length(n) == 0) {
+    refuse("There is no posterior for so few observations. Raise {.arg n}, or give {.arg sigma2}.")
+  }
+  panels <- lapply(fits, mean_distributions)
+  window <- range(vapply(
+    panels,
+    function(panel) density_window(panel, names(panel), 0.01),
+    numeric(2)
+  ))
+  top <- max(unlist(lapply(unlist(panels, recursive = FALSE), function(d) {
+    d$density(d$quantile(0.5))
+  })))
+  local_panels(length(n), key = TRUE)
+  curves <- Map(
+    function(panel, count, step) {
+      extra <- utils::modifyList(list(ylim = c(0, top)), list(...))
+      out <- draw_densities(
+        panel,
+        paste("mean of", response_name(fit)),
+        NULL,
+        window,
+        extra = extra,
+        alone = length(n) == 1
+      )
+      draw_note(
+        sprintf("n = %d, w = %.2f", as.integer(count), step$weight),
+        line = if (length(n) == 1) 1.9 else 0.1
+      )
+      graphics::rug(x[seq_len(count)], quiet = TRUE)
+      cbind(n = count, out)
+    },
+    panels,
+    n,
+    fits
+  )
+  curves <- do.call(rbind, curves)
+  if (length(n) > 1) {
+    draw_density_key(curves$curve, NULL, outer = TRUE)
+  }
+  curves
+}

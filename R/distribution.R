@@ -1,0 +1,79 @@
+# The posterior of one number.
+#   quantile(p), density(x)
+#   probability(x, lower)   the mass below x, or above it
+distribution <- function(quantile, probability, density) {
+  list(quantile = quantile, probability = probability, density = density)
+}
+
+point_distribution <- function(value) {
+  probability <- function(x, lower) as.double(if (lower) value < x else value > x)
+  c(distribution(function(p) rep(value, length(p)), probability, NULL), fixed = TRUE)
+}
+
+# From draws. The density of a `positive` quantity is smoothed on the log scale.
+sample_distribution <- function(values, positive = FALSE) {
+  values <- values[!is.na(values)]
+  if (length(unique(values)) <= 1) {
+    return(point_distribution(values[1]))
+  }
+  distribution(
+    function(p) stats::quantile(values, p, names = FALSE),
+    function(x, lower) vapply(x, function(at) mean(if (lower) values < at else values > at), 0),
+    function(x) {
+      if (positive) smoothed_density(log(values), log(x)) / x else smoothed_density(values, x)
+    }
+  )
+}
+
+smoothed_density <- function(values, at) {
+  values <- values[is.finite(values)]
+  width <- stats::bw.nrd0(values)
+  vapply(at, function(x) mean(stats::dnorm(x, values, width)), 0)
+}
+
+# From marginals() with one row. Components of no width are draws.
+marginal_distribution <- function(x) {
+  if (anyNA(x$location) || all(x$scale == 0)) {
+    return(sample_distribution(c(x$location)))
+  }
+  distribution(
+    function(p) c(marginal_quantiles(x, p)),
+    function(at, lower) vapply(at, marginal_probability, 0, x = x, lower = lower),
+    function(at) {
+      vapply(
+        at,
+        function(value) sum(x$weight * stats::dt((value - x$location) / x$scale, x$df) / x$scale),
+        0
+      )
+    }
+  )
+}
+
+# The distributions of the parameters at these positions in parameter_names().
+parameter_distributions <- function(fit, at) {
+  p <- length(fit$coefficients)
+  scales <- if (any(at > p)) scale_distributions(fit)
+  out <- lapply(at, function(j) {
+    if (j > p) scales[[j - p]] else marginal_distribution(coefficient_marginals(fit, j))
+  })
+  stats::setNames(out, parameter_names(fit)[at])
+}
+
+credible_interval <- function(distribution, level, type = "equal") {
+  ends <- function(below) distribution$quantile(c(below, below + level))
+  if (type == "equal") {
+    return(ends((1 - level) / 2))
+  }
+  ends(stats::optimize(function(below) diff(ends(below)), c(0, 1 - level), tol = 1e-9)$minimum)
+}
+
+# The joint posterior of the two linear combinations in the rows of `pair`: for each component, the
+# two locations, the two scales and their correlation.
+pair_components <- function(fit, pair) {
+  each <- combination_marginals(fit, matrix_columns(pair))
+  unit <- 1 / pmax(each$scale[, which.max(each$weight)], .Machine$double.xmin^0.25)
+  summed <- combination_marginals(fit, matrix_columns(unit %*% pair))
+  scaled <- each$scale * unit
+  correlation <- (c(summed$scale)^2 - colSums(scaled^2)) / (2 * scaled[1, ] * scaled[2, ])
+  c(each, list(correlation = pmin(pmax(replace(correlation, !is.finite(correlation), 0), -1), 1)))
+}

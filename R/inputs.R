@@ -1,0 +1,38 @@
+# The data columns that the formula reads, or those in `names`, in at most `most` evenly spaced
+# rows. The response and weights are in the attributes "y" and "weights".
+input_frame <- function(fit, batches = stored_rows(fit), most = Inf, names = NULL) {
+  design <- fit$design
+  batches <- thin_rows(batches, most)
+  frames <- lapply(batches, function(rows) {
+    columns <- if (is.null(design$terms)) {
+      at <- stats::setNames(seq_along(design$variables$x$labels), design$variables$x$labels)
+      lapply(take(at, names), function(j) unname(rows$values$x[rows$index, j]))
+    } else {
+      bare <- Filter(is.name, design$expressions[c(names(design$variables), design$offsets)])
+      known <- c(
+        stats::setNames(rows$values[names(bare)], vapply(bare, as.character, "")),
+        rows$inputs
+      )
+      lapply(known[names %||% predictor_inputs(design)], take, rows$index)
+    }
+    structure(columns, class = "data.frame", row.names = seq_along(rows$index))
+  })
+  frame <- if (length(frames) == 1) frames[[1]] else do.call(rbind, frames)
+  structure(
+    frame,
+    y = unlist(lapply(batches, row_response)),
+    weights = unlist(lapply(batches, row_weights))
+  )
+}
+
+response_name <- function(fit) {
+  gsub("`", "", names(fit$design$expressions)[1])
+}
+
+# The names of the data columns behind some of the formula's variables.
+predictor_inputs <- function(design, variables = c(names(design$variables), design$offsets)) {
+  intersect(
+    all.vars(as.call(c(quote(list), unname(design$expressions[variables])))),
+    names(design$inputs)
+  )
+}

@@ -1,0 +1,151 @@
+# A slice runs through the inputs along one of them, or one for each group, with the rest held:
+#   frame   the inputs of (a sample of) the rows
+#   along, discrete   the input that varies, and whether it is a category
+#   grid    the rows of the slice
+#   held    one row with the values of the inputs that do not vary
+new_slice <- function(
+  fit,
+  along,
+  by = NULL,
+  range = NULL,
+  at = NULL,
+  newdata = NULL,
+  points = 200
+) {
+  check_range(range)
+  batches <- observed_rows(fit, newdata)
+  frame <- input_frame(fit, batches, most = 5000)
+  discrete <- discrete_inputs(fit$design, frame)
+  along <- along %||% default_input(fit, frame, discrete)
+  check_input(along, frame, "along")
+  if (is.null(range) && !along %in% discrete) {
+    range <- base::range(input_frame(fit, batches, names = along)[[1]])
+  }
+  x <- input_grid(frame[[along]], along %in% discrete, range, points)
+  groups <- NULL
+  if (!is.null(by)) {
+    check_input(by, frame[names(frame) != along], "by")
+    groups <- input_grid(frame[[by]], TRUE)
+    if (length(groups) > 12) {
+      refuse(
+        "{.arg by} must have at most 12 values, but {.var {by}} has {length(groups)}. Hold it with
+        {.arg at} instead."
+      )
+    }
+  }
+  held <- typical_row(frame, discrete, at)
+  grid <- held[rep(1, length(x) * max(length(groups), 1)), , drop = FALSE]
+  grid[[along]] <- rep(x, max(length(groups), 1))
+  if (!is.null(by)) {
+    grid[[by]] <- rep(groups, each = length(x))
+  }
+  list(
+    frame = frame,
+    along = along,
+    discrete = along %in% discrete,
+    grid = grid,
+    held = held[setdiff(names(held), c(along, by))]
+  )
+}
+
+discrete_inputs <- function(design, frame) {
+  labelled <- Filter(
+    function(x) is.name(x) || rlang::is_call(x, c("factor", "as.factor", "ordered")),
+    design$expressions[factor_names(design)]
+  )
+  union(names(frame)[vapply(frame, is_categorical, NA)], predictor_inputs(design, names(labelled)))
+}
+
+plain_inputs <- function(frame) {
+  names(frame)[vapply(frame, function(x) is.null(dim(x)), NA)]
+}
+
+default_input <- function(fit, frame, discrete) {
+  plain <- plain_inputs(frame)
+  if (length(plain) == 0) {
+    refuse('The model has no plain predictor to go along. Try {.code plot(fit, "coefficients")}.')
+  }
+  c(setdiff(plain, c(discrete, predictor_inputs(fit$design, fit$design$offsets))), plain)[1]
+}
+
+check_input <- function(name, frame, arg) {
+  check_that(
+    rlang::is_string(name, plain_inputs(frame)),
+    name,
+    arg,
+    paste0("the name of a predictor (", some(plain_inputs(frame)), ")")
+  )
+}
+
+# One row with each number at its mean and each category at its commonest value, unless `at` says.
+typical_row <- function(frame, discrete, at) {
+  check_that(
+    is.null(at) || all(rlang::names2(at) %in% names(frame), lengths(at) == 1),
+    at,
+    "at",
+    "a list of one value for each named predictor"
+  )
+  row <- Map(
+    function(x, is_discrete) {
+      if (is_discrete) {
+        x[which.max(tabulate(match(x, x)))]
+      } else if (is.matrix(x)) {
+        t(colMeans(x))
+      } else {
+        mean(x)
+      }
+    },
+    frame,
+    names(frame) %in% discrete
+  )
+  row[names(at)] <- as.list(at)
+  structure(row, class = "data.frame", row.names = 1L)
+}
+
+input_grid <- function(x, discrete, range = NULL, points = 200) {
+  if (discrete) {
+    return(sort(unique(x)))
+  }
+  if (range[1] == range[2]) {
+    range <- range + c(-1, 1)
+  }
+  range[1] + (range[2] - range[1]) * seq(0, 1, length.out = points)
+}
+
+check_range <- function(range) {
+  ok <- is.null(range) ||
+    is.atomic(range) && length(range) == 2 && all(is.finite(range)) && range[1] < range[2]
+  check_that(ok, range, "range", "two increasing values")
+}
+
+# The responses, each moved to where it would lie with the other inputs at their held values.
+adjusted_response <- function(fit, slice) {
+  if (fit$prior_only) {
+    return(NULL)
+  }
+  frame <- slice$frame
+  if (length(slice$held) == 0) {
+    return(attr(frame, "y"))
+  }
+  moved <- frame
+  moved[names(slice$held)] <- slice$held[rep(1, nrow(frame)), , drop = FALSE]
+  attr(frame, "y") + predict(fit, moved) - predict(fit, frame)
+}
+
+held_note <- function(slice, with_points = FALSE) {
+  held <- slice$held
+  if (length(held) == 0) {
+    return(NULL)
+  }
+  at <- if (length(held) > 3) {
+    paste("typical values of", length(held), "other predictors")
+  } else {
+    paste(
+      names(held),
+      "=",
+      vapply(held, function(x) if (is.matrix(x)) "its means" else format(x, digits = 3), ""),
+      collapse = ", "
+    )
+  }
+  paste0("at ", at, if (with_points) "; points adjusted to match")
+}
