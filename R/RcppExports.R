@@ -81,7 +81,23 @@ cpp_mixture_shortest <- function(mixtures, level, runtime) {
     .Call(`_conjugate_cpp_mixture_shortest`, mixtures, level, runtime)
 }
 
+cpp_law_log_density <- function(law, t) {
+    .Call(`_conjugate_cpp_law_log_density`, law, t)
+}
+
+cpp_sample_quantiles <- function(draws, probabilities, runtime) {
+    .Call(`_conjugate_cpp_sample_quantiles`, draws, probabilities, runtime)
+}
+
 cpp_uniforms <- function(count, seed) {
     .Call(`_conjugate_cpp_uniforms`, count, seed)
+}
+
+cpp_sample <- function(solver, model, control, report, runtime) {
+    .Call(`_conjugate_cpp_sample`, solver, model, control, report, runtime)
+}
+
+cpp_lasso_path <- function(summary, prior, lambda, relative, runtime) {
+    .Call(`_conjugate_cpp_lasso_path`, summary, prior, lambda, relative, runtime)
 }
 

@@ -2,7 +2,8 @@
 #'
 #' Fits \eqn{y \sim N(X\beta, \sigma^2 / w)} with the interface of [lm()]. Under every Gaussian
 #' prior the posterior is exact: in closed form, or with one scale parameter integrated out on an
-#' adaptive grid. No summary of such a fit has Monte Carlo error.
+#' adaptive grid. No summary of such a fit has Monte Carlo error. Under [prior_lasso()] and
+#' [prior_horseshoe()] it is sampled, by default until the chains have converged.
 #'
 #' @section The noise variance:
 #' `sigma2 = NULL` is \eqn{p(\sigma^2) \propto 1/\sigma^2}. Where the columns can fit the response
@@ -10,8 +11,8 @@
 #' `hyper_inv_chisq(1, var(y) / 100)` and says so. An exact fit under [prior_flat()] returns its
 #' coefficients with \eqn{\sigma = 0}.
 #'
-#' An estimated \eqn{\lambda} can go with a known or inverse-\eqn{\chi^2} `sigma2`. Other pairs
-#' would need a two-dimensional grid, and are refused.
+#' Under a Gaussian prior, an estimated \eqn{\lambda} can go with a known or inverse-\eqn{\chi^2}
+#' `sigma2`. Other pairs would need a two-dimensional grid, and are refused.
 #'
 #' @section The data:
 #' The fit refers to large columns without copying them, except those of a data.table. If they are
@@ -31,6 +32,7 @@
 #' @param contrasts A named list of contrasts for factors, as in [model.matrix()].
 #' @param prior_only `TRUE` or `FALSE`: whether to ignore the response, so that every verb describes
 #'   the prior. The prior must be proper.
+#' @param control Settings from [mcmc_control()], which only the lasso and the horseshoe use.
 #' @return A fit of class `bayes_lm`: plain data, which [saveRDS()] keeps whole.
 #' @seealso [summary.bayes_lm()], [coef.bayes_lm()], [predict.bayes_fit()], [draws()],
 #'   [lambda_posterior()], [log_evidence()], [add_data()] and [plot.bayes_fit()].
@@ -52,7 +54,8 @@ bayes_lm <- function(
   na.action,
   offset,
   contrasts = NULL,
-  prior_only = FALSE
+  prior_only = FALSE,
+  control = mcmc_control()
 ) {
   check_model(prior, sigma2)
   check_flag(prior_only, "prior_only")
@@ -78,7 +81,7 @@ bayes_lm <- function(
     design$weights <- weights_formula(selection$weights, data, rows$size)
   }
   design$na_action <- lasting_na_action(selection$na_action)
-  learn(new_fit(match.call(), design, prior, sigma2, prior_only), rows)
+  learn(new_fit(match.call(), design, prior, sigma2, prior_only, control), rows)
 }
 
 #' @rdname bayes_lm
@@ -92,7 +95,8 @@ bayes_lm_fit <- function(
   prior = prior_flat(),
   sigma2 = NULL,
   weights = NULL,
-  intercept = TRUE
+  intercept = TRUE,
+  control = mcmc_control()
 ) {
   check_model(prior, sigma2)
   check_flag(intercept, "intercept")
@@ -100,7 +104,7 @@ bayes_lm_fit <- function(
   if (inherits(prior, "prior_fit")) {
     check_same_model(prior$design, read$design, NULL)
   }
-  learn(new_fit(match.call(), read$design, prior, sigma2, FALSE), read$rows)
+  learn(new_fit(match.call(), read$design, prior, sigma2, FALSE, control), read$rows)
 }
 
 read_matrix <- function(x, y, weights, intercept) {

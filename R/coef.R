@@ -6,7 +6,8 @@
 #' Student t. A variance that does not exist is `Inf`.
 #'
 #' `sigma()` is the scale \eqn{\sigma_n} of the posterior of \eqn{\sigma^2}, which is `lm()`'s value
-#' under the flat prior. Over a grid it is the geometric mean of that scale.
+#' under the flat prior. Over a grid it is the geometric mean of that scale, and for a sampled fit
+#' the median of \eqn{\sigma}.
 #'
 #' @param object A fit from [bayes_lm()].
 #' @param parm A character or numeric vector of parameters: by default, all the coefficients. It can

@@ -1,8 +1,8 @@
 # The posterior of one number.
 #   quantile(p), density(x)
 #   probability(x, lower)   the mass below x, or above it
-distribution <- function(quantile, probability, density) {
-  list(quantile = quantile, probability = probability, density = density)
+distribution <- function(quantile, probability, density, draws = NULL) {
+  list(quantile = quantile, probability = probability, density = density, draws = draws)
 }
 
 point_distribution <- function(value) {
@@ -21,7 +21,8 @@ sample_distribution <- function(values, positive = FALSE) {
     function(x, lower) vapply(x, function(at) mean(if (lower) values < at else values > at), 0),
     function(x) {
       if (positive) smoothed_density(log(values), log(x)) / x else smoothed_density(values, x)
-    }
+    },
+    draws = values
   )
 }
 
@@ -64,6 +65,9 @@ credible_interval <- function(distribution, level, type = "equal") {
   if (type == "equal") {
     return(ends((1 - level) / 2))
   }
+  if (!is.null(distribution$draws)) {
+    return(shortest_window(distribution$draws, level))
+  }
   ends(stats::optimize(function(below) diff(ends(below)), c(0, 1 - level), tol = 1e-9)$minimum)
 }
 
@@ -71,6 +75,9 @@ credible_interval <- function(distribution, level, type = "equal") {
 # two locations, the two scales and their correlation.
 pair_components <- function(fit, pair) {
   each <- combination_marginals(fit, matrix_columns(pair))
+  if (is.null(each$scale)) {
+    return(each)
+  }
   unit <- 1 / pmax(each$scale[, which.max(each$weight)], .Machine$double.xmin^0.25)
   summed <- combination_marginals(fit, matrix_columns(unit %*% pair))
   scaled <- each$scale * unit

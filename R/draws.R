@@ -4,6 +4,9 @@
 #' marginal posterior, then \eqn{\sigma^2} given \eqn{\lambda}, then \eqn{\beta} given both. They
 #' follow [set.seed()], whatever the number of threads.
 #'
+#' For a sampled fit they are its chains in order, evenly thinned to `n` and never resampled. If `n`
+#' is more than there are, all are returned, with a message.
+#'
 #' @param fit A fit from [bayes_lm()].
 #' @param n A whole number: how many draws.
 #' @return A matrix with a row for each draw. Its columns are the coefficients, `sigma2`, and any
@@ -15,6 +18,11 @@
 draws <- function(fit, n = 4000) {
   check_fit(fit, class = "bayes_lm")
   check_count(n, "n")
+  UseMethod("draws", fit$posterior)
+}
+
+#' @export
+draws.exact_posterior <- function(fit, n = 4000) {
   parameter_draws(fit, n, new_seed())
 }
 

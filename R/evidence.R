@@ -6,7 +6,7 @@
 #'
 #' A flat intercept, and \eqn{\log\sigma^2} under its default prior, are given density 1, which
 #' cancels between models that share them. Any other flat direction makes the value arbitrary, and
-#' is refused.
+#' is refused, as are sampled fits.
 #'
 #' @param fit A fitted model.
 #' @return A number.
@@ -49,6 +49,9 @@ log_evidence.exact_posterior <- function(fit) {
 #' tail can be too heavy to have a mean, so summarise it by quantiles, as [summary()] and
 #' [confint()] do. For a standardised prior, \eqn{\lambda} refers to the scaled columns.
 #'
+#' For a sampled fit, the nodes are the centres of a histogram of the draws, and `log_evidence` is
+#' `NA`.
+#'
 #' @param fit A fit from [bayes_lm()] with an estimated \eqn{\lambda}.
 #' @return A data frame with a row for each node: `lambda`; its posterior `density`; the quadrature
 #'   `weight`, which sums to 1; and `log_evidence`, \eqn{\log p(y \mid \lambda)}. If the prior's
@@ -59,18 +62,18 @@ log_evidence.exact_posterior <- function(fit) {
 #' @export
 lambda_posterior <- function(fit) {
   check_fit(fit, class = "bayes_lm")
+  if (length(fit$posterior$scales) < 2) {
+    refuse(c(
+      "This fit has no estimated {.arg lambda}: its prior is {.code {format(fit$prior)}}.",
+      i = "Use {.code prior_ridge()}, or give {.arg lambda} a {.code hyper_*()} prior."
+    ))
+  }
   UseMethod("lambda_posterior", fit$posterior)
 }
 
 #' @export
 lambda_posterior.exact_posterior <- function(fit) {
   model <- fit$posterior
-  if (!is.list(model$prior$lambda)) {
-    refuse(c(
-      "This fit has no estimated {.arg lambda}: its prior is {.code {format(fit$prior)}}.",
-      i = "Use {.code prior_ridge()}, or give {.arg lambda} a {.code hyper_*()} prior."
-    ))
-  }
   nodes <- grid_nodes(model, split_panels(model$grid$panels, 4))
   t <- pmin(pmax(nodes$t, -700), 700)
   out <- data.frame(

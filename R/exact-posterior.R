@@ -34,10 +34,15 @@ combination_marginals.exact_posterior <- function(fit, columns, weights = NULL) 
   )
   out <- exact_marginals(components, nodes, if (is.null(weights)) 0 else 1 / weights)
   if (length(fit$posterior$aliased) > 0) {
-    out$unidentified <- is.na(out$scale[, 1]) & !is.na(out$location[, 1])
-    out$location[out$unidentified, ] <- NA
+    out <- mark_unidentified(out, components)
   }
   out
+}
+
+mark_unidentified <- function(marginals, components) {
+  marginals$unidentified <- is.na(components$unscaled[, 1]) & !is.na(components$location[, 1])
+  marginals$location[marginals$unidentified, ] <- NA
+  marginals
 }
 
 #' @export

@@ -115,7 +115,7 @@ turning_point <- function(fit, x, curves, quadratic) {
   axis <- list(centre = mean(range(x)), half = diff(range(x)) / 2)
   out <- list(draws = axis$centre + axis$half * u, height = terms[1, ] + u * terms[2, ] / 2)
   pair <- pair_components(fit, quadratic * c(-1, 2))
-  if (all(pair$scale > 0)) {
+  if (!is.null(pair$scale) && all(pair$scale > 0)) {
     out$ratio <- c(pair, axis)
     out$density <- ratio_density(out$ratio)
   }

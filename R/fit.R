@@ -2,9 +2,10 @@
 #   format    the version of this layout
 #   design, summary   the frozen columns, and the summary of every row learnt from
 #   rows      a list of the batches of rows at hand
-#   prior, sigma2, prior_only   the model as the user gave it
+#   prior, sigma2, prior_only, control   the model as the user gave it
 #   posterior, coefficients, seed
-new_fit <- function(call, design, prior, sigma2, prior_only) {
+new_fit <- function(call, design, prior, sigma2, prior_only, control) {
+  check_that(inherits(control, "mcmc_control"), control, "control", "a result of mcmc_control()")
   summary <- NULL
   if (inherits(prior, "prior_fit")) {
     if (!is.null(sigma2) && !identical(sigma2, prior$sigma2)) {
@@ -31,7 +32,8 @@ new_fit <- function(call, design, prior, sigma2, prior_only) {
       rows = list(),
       prior = prior,
       sigma2 = sigma2,
-      prior_only = prior_only
+      prior_only = prior_only,
+      control = control
     ),
     class = c("bayes_lm", "bayes_fit")
   )

@@ -75,16 +75,7 @@ hyper_law <- function(hyper, sd_power) {
 
 # The density of t = log(parameter). No law stands for the uniform one.
 law_log_density <- function(law, t) {
-  if (is.null(law)) {
-    return(0)
-  }
-  u <- law$power * t - law$location
-  log(abs(law$power)) +
-    if (law$shape > 0) {
-      law$shape * u - exp(u) - lgamma(law$shape)
-    } else {
-      log(2 / pi) - abs(u) - log1p(exp(-2 * abs(u)))
-    }
+  if (is.null(law)) 0 else cpp_law_log_density(law, t)
 }
 
 law_mode <- function(law) {

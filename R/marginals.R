@@ -1,6 +1,6 @@
 # The posteriors of several linear combinations, one for each row: a mixture of Student t
 # components, in columns, that share their weights and degrees of freedom. `unidentified` marks rows
-# that the model cannot estimate.
+# that the model cannot estimate. Components with no `scale` are draws.
 marginals <- function(location, scale, weight, df, unidentified = NULL) {
   list(location = location, scale = scale, weight = weight, df = df, unidentified = unidentified)
 }
@@ -15,6 +15,9 @@ t_variance <- function(df) {
 }
 
 marginal_sd <- function(x) {
+  if (is.null(x$scale)) {
+    return(sqrt(rowSums((x$location - marginal_mean(x))^2) / (length(x$weight) - 1)))
+  }
   within <- drop(x$scale^2 %*% x$weight)
   variance <- ifelse(within == 0, 0, within * t_variance(x$df))
   k <- length(x$weight)
@@ -29,7 +32,9 @@ marginal_sd <- function(x) {
 
 # A column for each probability.
 marginal_quantiles <- function(x, p) {
-  if (length(x$weight) == 1) {
+  if (is.null(x$scale)) {
+    cpp_sample_quantiles(x$location, p, conjugate_runtime())
+  } else if (length(x$weight) == 1) {
     c(x$location) + x$scale %*% stats::qt(p, x$df)
   } else {
     cpp_mixture_quantiles(x, p, conjugate_runtime())
@@ -37,7 +42,9 @@ marginal_quantiles <- function(x, p) {
 }
 
 marginal_interval <- function(x, level, type = "equal") {
-  if (type == "hpd" && length(x$weight) > 1) {
+  if (type == "hpd" && is.null(x$scale)) {
+    t(vapply(asplit(x$location, 1), shortest_window, numeric(2), level))
+  } else if (type == "hpd" && length(x$weight) > 1) {
     cpp_mixture_shortest(x, level, conjugate_runtime())
   } else {
     marginal_quantiles(x, (1 + c(-level, level)) / 2)
@@ -46,7 +53,18 @@ marginal_interval <- function(x, level, type = "equal") {
 
 # The mass of each row below `at`, or above it.
 marginal_probability <- function(x, at, lower) {
+  if (is.null(x$scale)) {
+    return(rowMeans(if (lower) x$location < at else x$location > at))
+  }
   standard <- (at - x$location) / x$scale
   standard[which(x$scale == 0 & x$location == at)] <- if (lower) -Inf else Inf
   drop(stats::pt(standard, x$df, lower.tail = lower) %*% x$weight)
+}
+
+# The shortest interval that holds `level` of some draws.
+shortest_window <- function(values, level) {
+  sorted <- sort(values, na.last = TRUE)
+  gap <- max(min(round(level * length(values)), length(values) - 1), 1)
+  first <- c(which.min(diff(sorted, gap)), NA)[1]
+  sorted[first + c(0, gap)]
 }

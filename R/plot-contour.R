@@ -77,7 +77,7 @@ contour_window <- function(spans, extra) {
 
 # Draws have no width of their own, so they get that of a kernel density estimate.
 smooth_pair <- function(pair) {
-  if (all(pair$scale == 0)) {
+  if (is.null(pair$scale)) {
     kept <- unique(round(seq(1, length(pair$weight), length.out = 1000)))
     pair$location <- pair$location[, kept]
     pair$scale <- matrix(apply(pair$location, 1, stats::bw.nrd0) * 1.4, 2, length(kept))

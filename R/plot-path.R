@@ -2,6 +2,10 @@ plot_path <- function(fit, level = 0.95, ...) {
   path <- shrinkage_path(fit)
   estimate <- scale_distributions(fit)$lambda
   marks <- if (is.null(estimate)) fit$prior$lambda else credible_interval(estimate, level)
+  # The path of Park and Casella's lasso is in lambda times sigma.
+  if (identical(fit$prior$scale, "sigma")) {
+    marks <- marks * sigma(fit)
+  }
   draw_path(path, if (all(marks > 0)) marks, list(...), level)
 }
 

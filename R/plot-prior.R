@@ -79,7 +79,7 @@ prior_distributions.default <- function(prior, sigma2) {
 
 #' @export
 prior_distributions.prior_fit <- function(prior, sigma2) {
-  fit <- solve_fit(new_fit(quote(bayes_lm()), prior$design, prior, NULL, FALSE))
+  fit <- solve_fit(new_fit(quote(bayes_lm()), prior$design, prior, NULL, FALSE, mcmc_control()))
   parameter_distributions(fit, seq_len(min(length(fit$coefficients), 5)))
 }
 
@@ -107,4 +107,29 @@ draw_prior <- function(distributions, label, note, extra, window = NULL) {
     density = c(heights),
     curve = rep(names(distributions), each = length(x))
   ))
+}
+
+# The distribution of unit * theta^power * x, where x is symmetric with `density`.
+scale_mixture <- function(theta, power, unit, density) {
+  theta <- hyperparameter(theta, power)
+  t <- log(theta$value)
+  weight <- 1
+  if (!is.null(theta$law)) {
+    panels <- cpp_find_mass(function(t) law_log_density(theta$law, t), t, t)
+    rule <- cpp_quadrature_rule(panels$lower, panels$upper)
+    weight <- rule$weight * exp(law_log_density(theta$law, rule$node))
+    t <- rule$node[weight > 1e-8]
+    weight <- weight[weight > 1e-8]
+  }
+  scales <- unit * exp(power * t)
+  mixed <- function(x) vapply(abs(x), function(at) sum(weight * density(at / scales) / scales), 0)
+  # Plots use the quantiles only to choose a window, so a normal's of the same typical scale will
+  # do.
+  list(
+    coefficient = distribution(
+      function(p) stats::qnorm(p, sd = unit * theta$value^power),
+      NULL,
+      mixed
+    )
+  )
 }

@@ -20,7 +20,7 @@ group_inks <- function(n) {
 }
 
 tint <- function(colour, alpha) {
-  grDevices::adjustcolor(colour, alpha.f = alpha)
+  if (length(colour) > 0) grDevices::adjustcolor(colour, alpha.f = alpha)
 }
 
 # Opens an empty panel. Arguments in `extra`, the user's `...`, override the defaults.

@@ -18,6 +18,8 @@
 #' * `"path"` (`level`): the [shrinkage_path()], with the fit's \eqn{\lambda} marked.
 #' * `"contour"` (`parameters`): the prior, likelihood and posterior of two coefficients, with the
 #'   others integrated out, as regions of 50% and 95% probability.
+#' * `"trace"` (`parameters`): the chains of a sampled fit. By default, the scale parameters and the
+#'   coefficients that mixed worst.
 #' * `"residuals"`: standardised residuals against fitted values and against normal quantiles.
 #' * `"predictive"` (`n`): the density of the response among those of `n` simulated data sets.
 #'
@@ -67,6 +69,9 @@ plot_types.bayes_lm <- function(fit) {
     NA
   ) &
     vapply(fit$design$expressions[names(fit$design$variables)], is.name, NA)
+  if (!is.null(fit$posterior$chains)) {
+    types$trace <- plot_trace
+  }
   plain <- length(fit$rows) > 0 && (is.null(fit$design$terms) || !all(matrices))
   if (plain) types else types[union("coefficients", names(types))]
 }

@@ -2,7 +2,8 @@
 #'
 #' `print()` shows the model and the posterior means. The prior appears as the full call that
 #' reproduces it. `summary()` adds standard deviations, credible intervals, the probability that
-#' each coefficient is positive, and quantiles of the scale parameters.
+#' each coefficient is positive, and quantiles of the scale parameters. For a sampled fit it also
+#' shows R-hat and the effective sample sizes; see [mcmc_control()].
 #'
 #' @param x,object A fit from [bayes_lm()], or its summary.
 #' @param level A number between 0 and 1: the probability in the equal-tailed intervals.
@@ -32,8 +33,17 @@ summary.bayes_lm <- function(object, level = 0.95, ...) {
     c("mean", "sd", interval_labels(level), "P(> 0)")
   )
   estimated <- Filter(function(x) is.null(x$fixed), scale_distributions(object))
+  diagnostics <- object$posterior$diagnostics
   scales <- t(vapply(estimated, function(x) x$quantile((1 + c(0, -level, level)) / 2), numeric(3)))
   colnames(scales) <- c("median", interval_labels(level))
+  if (!is.null(diagnostics)) {
+    p <- nrow(coefficients)
+    coefficients <- cbind(coefficients, diagnostics[seq_len(p), , drop = FALSE])
+    scales <- cbind(
+      scales,
+      diagnostics[p + match(rownames(scales), object$posterior$scales), , drop = FALSE]
+    )
+  }
   structure(
     list(
       header = fit_header(object),
@@ -76,10 +86,11 @@ print.summary.bayes_lm <- function(x, digits = 4, max_rows = 50, ...) {
 # Parameters differ in units, so each number is rounded on its own.
 print_table <- function(x, digits) {
   text <- array(vapply(x, format, "", digits = digits), dim(x), dimnames(x))
-  for (name in intersect(colnames(x), "P(> 0)")) {
-    text[, name] <- sprintf("%.3f", x[, name])
+  decimals <- c("P(> 0)" = 3L, rhat = 3L, ess_bulk = 0L, ess_tail = 0L)
+  for (name in intersect(colnames(x), names(decimals))) {
+    text[, name] <- sprintf("%.*f", decimals[[name]], x[, name])
   }
-  print(text, quote = FALSE, right = TRUE, print.gap = 2)
+  print(text, quote = FALSE, right = TRUE, print.gap = if (ncol(x) > 6) 1 else 2)
 }
 
 cat_more <- function(count) {
@@ -94,6 +105,7 @@ fit_header <- function(fit) {
     Prior = format(fit$prior),
     Noise = format_noise(fit),
     Data = format_rows(fit),
+    Draws = format_draws(fit$posterior),
     Aliased = if (length(aliased) > 0) paste(some(aliased), "(explained by earlier columns)")
   )
 }

@@ -127,8 +127,8 @@ prior_mean <- function(mean, design) {
 }
 
 # A shrinkage prior's penalty on the columns as given: by default 1 for each slope and 0 for the
-# intercept. Standardising multiplies it by the columns' norms, each raised to `power`.
-shrinkage_penalty <- function(penalty, standardize, design, summary, power = 2) {
+# intercept. Standardising multiplies it by the squares of the columns' norms.
+shrinkage_penalty <- function(penalty, standardize, design, summary) {
   slopes <- design$assign > 0
   penalty <- per_coefficient(
     penalty %||% as.double(slopes),
@@ -141,5 +141,5 @@ shrinkage_penalty <- function(penalty, standardize, design, summary, power = 2) 
     return(penalty)
   }
   norms <- column_norms(summary, design$intercept)
-  penalty * if (is.matrix(penalty)) outer(norms, norms) else norms^power
+  penalty * if (is.matrix(penalty)) outer(norms, norms) else norms^2
 }

@@ -66,3 +66,15 @@ cached <- function(key, value) {
 new_cache_key <- function() {
   new.env(hash = FALSE, parent = emptyenv())
 }
+
+# A function that shows `done` of `planned` on a progress bar, which appears once a job has run for
+# a while and closes when the calling function returns.
+local_progress <- function(name, .envir = parent.frame()) {
+  force(.envir)
+  bar <- NULL
+  function(done, planned = NA) {
+    bar <<- bar %||%
+      cli::cli_progress_bar(name, total = planned, auto_terminate = FALSE, .envir = .envir)
+    cli::cli_progress_update(id = bar, set = done, total = planned)
+  }
+}

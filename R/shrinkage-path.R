@@ -1,7 +1,8 @@
 #' Estimates along a range of shrinkage
 #'
-#' The ridge estimates, which minimise \eqn{RSS + \lambda \beta' P \beta}, for 100 values of
-#' \eqn{\lambda}. They are the posterior means at each value. The prior's `penalty` and
+#' The ridge estimates, which minimise \eqn{RSS + \lambda \beta' P \beta}, or the lasso estimates,
+#' which minimise \eqn{RSS/2 + \lambda \|\beta\|_1}, for 100 values of \eqn{\lambda}. They are the
+#' posterior modes at each value, and need no sampling. The prior's `penalty` and
 #' `standardize` apply, but not its own `lambda`.
 #'
 #' @param x A numeric matrix of predictors, a formula, or a fit from [bayes_lm()]. For the methods,
@@ -21,7 +22,7 @@
 #' path <- shrinkage_path(mpg ~ ., mtcars)
 #' path
 #' plot(path)
-#' head(coef(path), 3)
+#' plot(shrinkage_path(mpg ~ ., mtcars, prior_lasso()))
 #' @export
 shrinkage_path <- function(x, y = NULL, prior = NULL, lambda = NULL, data = y, ...) {
   if (inherits(x, "bayes_lm")) {

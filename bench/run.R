@@ -16,13 +16,9 @@ cat(sprintf(
   runtime$threads,
   basename(extSoftVersion()[["BLAS"]])
 ))
+cat("\n| Workload | Peer | Theirs | Ours | Ratio | Target |\n")
 for (suite in suites) {
-  cat(
-    "\n",
-    suite,
-    "\n\n| Workload | Peer | Theirs | Ours | Ratio | Target |\n|---|---|--:|--:|--:|--:|\n",
-    sep = ""
-  )
+  cat("\n", suite, "\n\n", sep = "")
   set.seed(1)
   source(file.path("bench/suites", paste0(suite, ".R")), local = new.env())
 }

@@ -15,7 +15,8 @@ bayes_lm(
   na.action,
   offset,
   contrasts = NULL,
-  prior_only = FALSE
+  prior_only = FALSE,
+  control = mcmc_control()
 )
 
 bayes_lm_fit(
@@ -24,7 +25,8 @@ bayes_lm_fit(
   prior = prior_flat(),
   sigma2 = NULL,
   weights = NULL,
-  intercept = TRUE
+  intercept = TRUE,
+  control = mcmc_control()
 )
 }
 \arguments{
@@ -50,6 +52,8 @@ environment.}
 \item{prior_only}{\code{TRUE} or \code{FALSE}: whether to ignore the response, so that every verb describes
 the prior. The prior must be proper.}
 
+\item{control}{Settings from \code{\link[=mcmc_control]{mcmc_control()}}, which only the lasso and the horseshoe use.}
+
 \item{x}{A numeric matrix of predictors, without a column for the intercept.}
 
 \item{y}{A numeric vector: the response.}
@@ -62,7 +66,8 @@ A fit of class \code{bayes_lm}: plain data, which \code{\link[=saveRDS]{saveRDS(
 \description{
 Fits \eqn{y \sim N(X\beta, \sigma^2 / w)} with the interface of \code{\link[=lm]{lm()}}. Under every Gaussian
 prior the posterior is exact: in closed form, or with one scale parameter integrated out on an
-adaptive grid. No summary of such a fit has Monte Carlo error.
+adaptive grid. No summary of such a fit has Monte Carlo error. Under \code{\link[=prior_lasso]{prior_lasso()}} and
+\code{\link[=prior_horseshoe]{prior_horseshoe()}} it is sampled, by default until the chains have converged.
 }
 \section{The noise variance}{
 
@@ -71,8 +76,8 @@ exactly, that may leave no proper posterior. The fit then uses
 \code{hyper_inv_chisq(1, var(y) / 100)} and says so. An exact fit under \code{\link[=prior_flat]{prior_flat()}} returns its
 coefficients with \eqn{\sigma = 0}.
 
-An estimated \eqn{\lambda} can go with a known or inverse-\eqn{\chi^2} \code{sigma2}. Other pairs
-would need a two-dimensional grid, and are refused.
+Under a Gaussian prior, an estimated \eqn{\lambda} can go with a known or inverse-\eqn{\chi^2}
+\code{sigma2}. Other pairs would need a two-dimensional grid, and are refused.
 }
 
 \section{The data}{

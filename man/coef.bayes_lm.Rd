@@ -38,7 +38,8 @@ Student t. A variance that does not exist is \code{Inf}.
 }
 \details{
 \code{sigma()} is the scale \eqn{\sigma_n} of the posterior of \eqn{\sigma^2}, which is \code{lm()}'s value
-under the flat prior. Over a grid it is the geometric mean of that scale.
+under the flat prior. Over a grid it is the geometric mean of that scale, and for a sampled fit
+the median of \eqn{\sigma}.
 }
 \examples{
 fit <- bayes_lm(mpg ~ wt + hp, mtcars, prior_ridge())

@@ -20,6 +20,10 @@ For an exact fit the draws are independent, and fresh at each call: first \eqn{\
 marginal posterior, then \eqn{\sigma^2} given \eqn{\lambda}, then \eqn{\beta} given both. They
 follow \code{\link[=set.seed]{set.seed()}}, whatever the number of threads.
 }
+\details{
+For a sampled fit they are its chains in order, evenly thinned to \code{n} and never resampled. If \code{n}
+is more than there are, all are returned, with a message.
+}
 \examples{
 fit <- bayes_lm(mpg ~ wt + hp, mtcars, prior_ridge())
 head(draws(fit))

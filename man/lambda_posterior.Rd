@@ -19,6 +19,10 @@ The marginal posterior of an estimated \eqn{\lambda}, on the grid that the fit f
 tail can be too heavy to have a mean, so summarise it by quantiles, as \code{\link[=summary]{summary()}} and
 \code{\link[=confint]{confint()}} do. For a standardised prior, \eqn{\lambda} refers to the scaled columns.
 }
+\details{
+For a sampled fit, the nodes are the centres of a histogram of the draws, and \code{log_evidence} is
+\code{NA}.
+}
 \examples{
 grid <- lambda_posterior(bayes_lm(mpg ~ ., mtcars, prior_ridge()))
 sum(grid$weight * log(grid$lambda))

@@ -20,7 +20,7 @@ their log Bayes factor.
 \details{
 A flat intercept, and \eqn{\log\sigma^2} under its default prior, are given density 1, which
 cancels between models that share them. Any other flat direction makes the value arbitrary, and
-is refused.
+is refused, as are sampled fits.
 }
 \examples{
 small <- bayes_lm(mpg ~ wt, mtcars, prior_g())

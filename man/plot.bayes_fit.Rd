@@ -37,6 +37,8 @@ only the clearest are named.
 \item \code{"path"} (\code{level}): the \code{\link[=shrinkage_path]{shrinkage_path()}}, with the fit's \eqn{\lambda} marked.
 \item \code{"contour"} (\code{parameters}): the prior, likelihood and posterior of two coefficients, with the
 others integrated out, as regions of 50\% and 95\% probability.
+\item \code{"trace"} (\code{parameters}): the chains of a sampled fit. By default, the scale parameters and the
+coefficients that mixed worst.
 \item \code{"residuals"}: standardised residuals against fitted values and against normal quantiles.
 \item \code{"predictive"} (\code{n}): the density of the response among those of \code{n} simulated data sets.
 }

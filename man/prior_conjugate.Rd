@@ -31,6 +31,8 @@ bayes_lm(mpg ~ wt, mtcars,
 Other priors: 
 \code{\link{prior_flat}()},
 \code{\link{prior_g}()},
+\code{\link{prior_horseshoe}()},
+\code{\link{prior_lasso}()},
 \code{\link{prior_normal}()},
 \code{\link{prior_polynomial}()},
 \code{\link{prior_ridge}()}

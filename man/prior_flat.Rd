@@ -22,6 +22,8 @@ confint(lm(mpg ~ wt, mtcars))
 Other priors: 
 \code{\link{prior_conjugate}()},
 \code{\link{prior_g}()},
+\code{\link{prior_horseshoe}()},
+\code{\link{prior_lasso}()},
 \code{\link{prior_normal}()},
 \code{\link{prior_polynomial}()},
 \code{\link{prior_ridge}()}

@@ -27,6 +27,8 @@ bayes_lm(mpg ~ wt + hp, mtcars, prior_g(hyper_inv_chisq(1, 32)))
 Other priors: 
 \code{\link{prior_conjugate}()},
 \code{\link{prior_flat}()},
+\code{\link{prior_horseshoe}()},
+\code{\link{prior_lasso}()},
 \code{\link{prior_normal}()},
 \code{\link{prior_polynomial}()},
 \code{\link{prior_ridge}()}

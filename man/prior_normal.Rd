@@ -33,6 +33,8 @@ Other priors:
 \code{\link{prior_conjugate}()},
 \code{\link{prior_flat}()},
 \code{\link{prior_g}()},
+\code{\link{prior_horseshoe}()},
+\code{\link{prior_lasso}()},
 \code{\link{prior_polynomial}()},
 \code{\link{prior_ridge}()}
 }

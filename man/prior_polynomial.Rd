@@ -38,6 +38,8 @@ Other priors:
 \code{\link{prior_conjugate}()},
 \code{\link{prior_flat}()},
 \code{\link{prior_g}()},
+\code{\link{prior_horseshoe}()},
+\code{\link{prior_lasso}()},
 \code{\link{prior_normal}()},
 \code{\link{prior_ridge}()}
 }

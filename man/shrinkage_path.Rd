@@ -36,13 +36,14 @@ columns' own units; and \code{df}, the effective number of coefficients. The plo
 on the scale to which the penalty applies.
 }
 \description{
-The ridge estimates, which minimise \eqn{RSS + \lambda \beta' P \beta}, for 100 values of
-\eqn{\lambda}. They are the posterior means at each value. The prior's \code{penalty} and
+The ridge estimates, which minimise \eqn{RSS + \lambda \beta' P \beta}, or the lasso estimates,
+which minimise \eqn{RSS/2 + \lambda \|\beta\|_1}, for 100 values of \eqn{\lambda}. They are the
+posterior modes at each value, and need no sampling. The prior's \code{penalty} and
 \code{standardize} apply, but not its own \code{lambda}.
 }
 \examples{
 path <- shrinkage_path(mpg ~ ., mtcars)
 path
 plot(path)
-head(coef(path), 3)
+plot(shrinkage_path(mpg ~ ., mtcars, prior_lasso()))
 }

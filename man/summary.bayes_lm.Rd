@@ -29,7 +29,8 @@
 \description{
 \code{print()} shows the model and the posterior means. The prior appears as the full call that
 reproduces it. \code{summary()} adds standard deviations, credible intervals, the probability that
-each coefficient is positive, and quantiles of the scale parameters.
+each coefficient is positive, and quantiles of the scale parameters. For a sampled fit it also
+shows R-hat and the effective sample sizes; see \code{\link[=mcmc_control]{mcmc_control()}}.
 }
 \examples{
 fit <- bayes_lm(mpg ~ wt + hp, mtcars, prior_ridge())

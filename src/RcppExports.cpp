@@ -246,6 +246,29 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_law_log_density
+Rcpp::NumericVector cpp_law_log_density(const Rcpp::List& law, const Rcpp::NumericVector& t);
+RcppExport SEXP _conjugate_cpp_law_log_density(SEXP lawSEXP, SEXP tSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type law(lawSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type t(tSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_law_log_density(law, t));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_sample_quantiles
+Rcpp::NumericMatrix cpp_sample_quantiles(SEXP draws, const Rcpp::NumericVector& probabilities, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_sample_quantiles(SEXP drawsSEXP, SEXP probabilitiesSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type draws(drawsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type probabilities(probabilitiesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_sample_quantiles(draws, probabilities, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_uniforms
 Rcpp::NumericVector cpp_uniforms(int count, const Rcpp::NumericVector& seed);
 RcppExport SEXP _conjugate_cpp_uniforms(SEXP countSEXP, SEXP seedSEXP) {
@@ -254,6 +277,34 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< int >::type count(countSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type seed(seedSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_uniforms(count, seed));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_sample
+Rcpp::List cpp_sample(SEXP solver, const Rcpp::List& model, const Rcpp::List& control, const Rcpp::Function& report, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_sample(SEXP solverSEXP, SEXP modelSEXP, SEXP controlSEXP, SEXP reportSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type model(modelSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type control(controlSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::Function& >::type report(reportSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_sample(solver, model, control, report, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_lasso_path
+Rcpp::List cpp_lasso_path(const Rcpp::List& summary, const Rcpp::List& prior, const Rcpp::NumericVector& lambda, bool relative, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_lasso_path(SEXP summarySEXP, SEXP priorSEXP, SEXP lambdaSEXP, SEXP relativeSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type summary(summarySEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type prior(priorSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type lambda(lambdaSEXP);
+    Rcpp::traits::input_parameter< bool >::type relative(relativeSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_lasso_path(summary, prior, lambda, relative, runtime));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -279,7 +330,11 @@ static const R_CallMethodDef CallEntries[] = {
     {"_conjugate_cpp_quadrature_rule", (DL_FUNC) &_conjugate_cpp_quadrature_rule, 2},
     {"_conjugate_cpp_mixture_quantiles", (DL_FUNC) &_conjugate_cpp_mixture_quantiles, 3},
     {"_conjugate_cpp_mixture_shortest", (DL_FUNC) &_conjugate_cpp_mixture_shortest, 3},
+    {"_conjugate_cpp_law_log_density", (DL_FUNC) &_conjugate_cpp_law_log_density, 2},
+    {"_conjugate_cpp_sample_quantiles", (DL_FUNC) &_conjugate_cpp_sample_quantiles, 3},
     {"_conjugate_cpp_uniforms", (DL_FUNC) &_conjugate_cpp_uniforms, 2},
+    {"_conjugate_cpp_sample", (DL_FUNC) &_conjugate_cpp_sample, 5},
+    {"_conjugate_cpp_lasso_path", (DL_FUNC) &_conjugate_cpp_lasso_path, 5},
     {NULL, NULL, 0}
 };
 

@@ -34,14 +34,9 @@ Rcpp::List components(Index rows, const Nodes& nodes, Fill fill) {
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_solver(const Rcpp::List& summary, const Rcpp::List& prior, const Rcpp::List& runtime) {
-  GaussianPrior gaussian{as_vector(prior["mean"]), as_vector(prior["precision"]),
-                         as_vector(prior["penalty"]), std::nullopt};
-  SEXP transform = prior["transform"];
-  if (Rf_isNull(transform) == FALSE) gaussian.transform = as_matrix(transform);
   // The pointer keeps the summary alive, since the solver may read its factor in place.
-  return Rcpp::XPtr<Solver>(
-      new Solver(as_runtime(runtime), as_summary(summary), std::move(gaussian)), true, R_NilValue,
-      summary);
+  return Rcpp::XPtr<Solver>(new Solver(as_runtime(runtime), as_summary(summary), as_prior(prior)),
+                            true, R_NilValue, summary);
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -151,6 +146,21 @@ Rcpp::NumericMatrix cpp_mixture_quantiles(const Rcpp::List& mixtures,
 Rcpp::NumericMatrix cpp_mixture_shortest(const Rcpp::List& mixtures, double level,
                                          const Rcpp::List& runtime) {
   return to_matrix(shortest_intervals(as_runtime(runtime), as_mixtures(mixtures), level));
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericVector cpp_law_log_density(const Rcpp::List& law, const Rcpp::NumericVector& t) {
+  const ScaleLaw scale = as_law(law);
+  const double constant = scale.log_constant();
+  return to_vector(
+      as_vector(t).unaryExpr([&](double x) { return scale.log_kernel(x) + constant; }));
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_sample_quantiles(SEXP draws, const Rcpp::NumericVector& probabilities,
+                                         const Rcpp::List& runtime) {
+  return to_matrix(
+      sample_quantiles(as_runtime(runtime), as_matrix(draws), as_vector(probabilities)));
 }
 
 // From a stream of the seed that no other job uses.

@@ -1,6 +1,8 @@
 #include "convert.h"
 
+#include <chrono>
 #include <string>
+#include <utility>
 
 namespace conjugate {
 namespace {
@@ -30,6 +32,31 @@ std::vector<Part> as_parts(SEXP variable, Index rows_needed) {
 Runtime as_runtime(const Rcpp::List& runtime) {
   return {&routines_named(Rcpp::as<std::string>(runtime["build"])),
           Rcpp::as<int>(runtime["threads"]), Rcpp::checkUserInterrupt};
+}
+
+Runtime with_reports(Runtime runtime, std::function<void()> report) {
+  using Clock = std::chrono::steady_clock;
+  runtime.poll = [poll = std::move(runtime.poll), report = std::move(report),
+                  last = Clock::now()]() mutable {
+    poll();
+    if (Clock::now() - last < std::chrono::milliseconds(200)) return;
+    last = Clock::now();
+    report();
+  };
+  return runtime;
+}
+
+GaussianPrior as_prior(const Rcpp::List& prior) {
+  GaussianPrior out{as_vector(prior["mean"]), as_vector(prior["precision"]),
+                    as_vector(prior["penalty"]), std::nullopt};
+  SEXP transform = prior["transform"];
+  if (Rf_isNull(transform) == FALSE) out.transform = as_matrix(transform);
+  return out;
+}
+
+ScaleLaw as_law(const Rcpp::List& law) {
+  return {Rcpp::as<double>(law["shape"]), Rcpp::as<double>(law["power"]),
+          Rcpp::as<double>(law["location"])};
 }
 
 Columns as_columns(const Rcpp::List& columns) {

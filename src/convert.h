@@ -4,12 +4,18 @@
 #include <Rcpp/Lightest>
 #include <cstdint>
 
-#include "core/summary.h"
+#include "core/reduction.h"
+#include "core/scale_law.h"
 
 namespace conjugate {
 
 // From R's runtime().
 Runtime as_runtime(const Rcpp::List& runtime);
+// The runtime, with `report` called from its polls a few times a second.
+Runtime with_reports(Runtime runtime, std::function<void()> report);
+// From R's gaussian_prior() and hyper_law().
+GaussianPrior as_prior(const Rcpp::List& prior);
+ScaleLaw as_law(const Rcpp::List& law);
 // From R's design_columns().
 Columns as_columns(const Rcpp::List& columns);
 Summary as_summary(const Rcpp::List& summary);

@@ -10,9 +10,9 @@ case "$1" in
     cran=""
     ;;
   test)
-    system=""
-    built="testthat bit64 callr data.table tibble"
-    cran=""
+    system="r-base-dev"
+    built="testthat bit64 callr data.table tibble glmnet posterior foreach doParallel"
+    cran="bayesreg lars"
     ;;
   lint)
     system="clang-format clang-tidy pandoc qpdf"
@@ -21,8 +21,8 @@ case "$1" in
     ;;
   bench)
     system="r-base-dev libopenblas0-pthread"
-    built="MCMCpack mgcv"
-    cran="Rcpp RcppEigen fixest collapse rrBLUP"
+    built="glmnet MCMCpack mgcv posterior"
+    cran="Rcpp RcppEigen fixest collapse rrBLUP lars BayesianLasso BGLR bayesreg bayeslm Mhorseshoe"
     ;;
 esac
 

@@ -98,6 +98,26 @@ Matrix invert_upper(const Runtime& runtime, const ConstMatrixRef& r) {
   return out;
 }
 
+void solve_upper_vector(const Routines& routines, const ConstMatrixRef& r, Use use, Vector& x) {
+  if (use == Use::kTransposed) {
+    for (Index i = 0; i < x.size(); ++i)
+      x(i) = (x(i) - routines.dot(r.col(i).data(), x.data(), i)) / r(i, i);
+    return;
+  }
+  for (Index i = x.size() - 1; i >= 0; --i) {
+    x(i) /= r(i, i);
+    routines.add_scaled(-x(i), r.col(i).data(), x.data(), i);
+  }
+}
+
+Indices column_heights(const ConstMatrixRef& x) {
+  Indices heights(x.cols(), x.rows());
+  for (Index j = 0; j < x.cols(); ++j) {
+    while (heights[j] > 0 && x(heights[j] - 1, j) == 0) --heights[j];
+  }
+  return heights;
+}
+
 void mirror_upper(MatrixRef x) {
   for (Index first = 0; first < x.cols(); first += kRowGroup) {
     for (Index i = first + 1; i < x.rows(); ++i) {

@@ -34,6 +34,12 @@ Matrix times_upper(const Runtime& runtime, const ConstMatrixRef& x, const ConstM
 // The inverse of the upper triangle of r.
 Matrix invert_upper(const Runtime& runtime, const ConstMatrixRef& r);
 
+// x = R^-1 x or R^-T x, for the upper triangle R of r's leading rows and columns.
+void solve_upper_vector(const Routines& routines, const ConstMatrixRef& r, Use use, Vector& x);
+
+// For each column, the rows down to its last entry that is not zero.
+Indices column_heights(const ConstMatrixRef& x);
+
 void mirror_upper(MatrixRef x);
 
 // The squared norm of each row.

@@ -140,6 +140,33 @@ Matrix quantiles(const Runtime& runtime, const Mixtures& mixtures, const Array& 
   });
 }
 
+Matrix sample_quantiles(const Runtime& runtime, const ConstMatrixRef& draws,
+                        const Array& probabilities) {
+  Matrix out = Matrix::Constant(draws.rows(), probabilities.size(),
+                                std::numeric_limits<double>::quiet_NaN());
+  const Index size = draws.cols();
+  parallel_ranges(
+      runtime, draws.rows(), 8, 200.0 * static_cast<double>(size),
+      [&](Index first, Index count, const Runtime&) {
+        Matrix block = draws.middleRows(first, count).transpose();
+        for (Index i = 0; i < count; ++i) {
+          if (block.col(i).hasNaN()) continue;
+          double* values = block.col(i).data();
+          for (Index j = 0; j < probabilities.size(); ++j) {
+            const double position = probabilities(j) * static_cast<double>(size - 1);
+            const auto below = static_cast<Index>(position);
+            std::nth_element(values, values + below, values + size);
+            const double next = below + 1 < size
+                                    ? *std::min_element(values + below + 1, values + size)
+                                    : values[below];
+            out(first + i, j) =
+                values[below] + (position - static_cast<double>(below)) * (next - values[below]);
+          }
+        }
+      });
+  return out;
+}
+
 Matrix shortest_intervals(const Runtime& runtime, const Mixtures& mixtures, double level) {
   return for_each_mixture(runtime, mixtures, StudentT(mixtures.df), 2,
                           [&](const Mixture& mixture) { return mixture.shortest(level); });

@@ -18,6 +18,15 @@ class Random {
 
   // Strictly between 0 and 1.
   double uniform() { return (static_cast<double>(engine_() >> 12U) + 0.5) * 0x1p-52; }
+  // The slope of a random point in the unit quarter disc.
+  double half_cauchy() {
+    for (;;) {
+      const std::uint64_t bits = engine_();
+      const double x = static_cast<double>(static_cast<std::uint32_t>(bits)) + 0.5;
+      const double y = static_cast<double>(static_cast<std::uint32_t>(bits >> 32U)) + 0.5;
+      if (x * x + y * y < 0x1p64) return x / y;
+    }
+  }
   double normal() { return boost::random::normal_distribution<double>()(engine_); }
   double gamma(double shape) { return boost::random::gamma_distribution<double>(shape)(engine_); }
 

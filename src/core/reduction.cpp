@@ -159,6 +159,19 @@ Reduction reduce(const Runtime& runtime, const Summary& data, const GaussianPrio
   return out;
 }
 
+Matrix to_coordinates(const Runtime& runtime, const Reduction& reduction, Matrix free,
+                      const Matrix& shrunk) {
+  const Matrix pull = product(runtime, shrunk, reduction.coupling, Use::kAsIs, Use::kTransposed);
+  if (shrunk.cols() > 0)
+    add_product(runtime, -1, pull, Use::kAsIs, reduction.inverse, Use::kTransposed, free);
+  Matrix out = Matrix::Zero(free.rows(), free.cols() + shrunk.cols() + length(reduction.aliased));
+  for (Index k = 0; k < free.cols(); ++k) out.col(reduction.free[k]) = free.col(k);
+  for (Index k = 0; k < shrunk.cols(); ++k) {
+    out.col(reduction.shrunk[k]) = shrunk.col(k) * reduction.scale(k);
+  }
+  return out;
+}
+
 Matrix whitening_transform(const Runtime& runtime, const Reduction& flat, bool intercept) {
   const Index p = length(flat.free) + length(flat.aliased);
   const Matrix explained = product(runtime, flat.inverse, flat.alias_coupling);

@@ -52,6 +52,11 @@ struct Reduction {
 // The summary's factor must outlive the result.
 Reduction reduce(const Runtime& runtime, const Summary& data, const GaussianPrior& prior);
 
+// Rows of all the coordinates, from rows of z and of the free coordinates as they would be at z =
+// 0.
+Matrix to_coordinates(const Runtime& runtime, const Reduction& reduction, Matrix free,
+                      const Matrix& shrunk);
+
 // The transform under which X'X is the identity, after centring if there is an intercept. The
 // column of an aliased coefficient is the combination that the data cannot see. `flat` is the
 // reduction under the flat prior.

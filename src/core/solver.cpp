@@ -94,14 +94,7 @@ double Solver::flops_per_row() const {
 
 // Rows of beta - centre, from rows of z and of the free coordinates as they would be at z = 0.
 Matrix Solver::to_coefficients(const Runtime& runtime, Matrix free, const Matrix& shrunk) const {
-  const Matrix pull = product(runtime, shrunk, reduction_.coupling, Use::kAsIs, Use::kTransposed);
-  if (shrunk.cols() > 0)
-    add_product(runtime, -1, pull, Use::kAsIs, reduction_.inverse, Use::kTransposed, free);
-  Matrix out = Matrix::Zero(free.rows(), prior_.penalty.size());
-  for (Index k = 0; k < free.cols(); ++k) out.col(reduction_.free[k]) = free.col(k);
-  for (Index k = 0; k < shrunk.cols(); ++k) {
-    out.col(reduction_.shrunk[k]) = shrunk.col(k) * reduction_.scale(k);
-  }
+  Matrix out = to_coordinates(runtime, reduction_, std::move(free), shrunk);
   if (!prior_.transform) return out;
   return product(runtime, out, *prior_.transform, Use::kAsIs, Use::kTransposed);
 }

@@ -71,7 +71,7 @@ class TallReader {
 
   // The upper triangular R of these rows by Cholesky, or nothing if that would be inaccurate.
   bool cholesky_factor(const Runtime& runtime, Matrix& r) {
-    const Index stripes = stripe_count(64 * width_);
+    const Index stripes = stripe_count();
     const Index step = stripes == 1 ? 2 * kBlockRows : kBlockRows;
     std::vector<Matrix> grams(stripes);
     read_stripes(runtime, stripes, [&](Index stripe, Index first, Index end, const Runtime& inner) {
@@ -104,7 +104,7 @@ class TallReader {
   Matrix qr_factor(const Runtime& runtime) {
     if (shift_mean_.size() > 0) shift_ += shift_mean_;
     const Index step = std::min(x_.rows(), ceil_div(4 * width_, kBlockRows) * kBlockRows);
-    const Index stripes = std::clamp(x_.rows() / (2 * step), Index{1}, stripe_count(2 * width_));
+    const Index stripes = stripe_count();
     std::vector<Matrix> factors(stripes);
     read_stripes(runtime, stripes, [&](Index stripe, Index first, Index end, const Runtime& inner) {
       Matrix stack(width_ + step, width_);
@@ -132,11 +132,11 @@ class TallReader {
   const Scans& scans() const { return scans_[0]; }
 
  private:
-  // Stripes of rows are summed apart, then in order. With too few to share out evenly, one stripe
-  // shares out its columns instead.
-  Index stripe_count(Index min_rows) const {
-    const Index count = std::min(x_.rows() / std::max(min_rows, 4 * kBlockRows), Index{32});
-    return count < 8 ? 1 : count;
+  // Stripes of rows are summed apart, then in order. Each holds a square matrix, so there are only as
+  // many as are small beside the data. With too few to share out, one shares out its columns instead.
+  Index stripe_count() const {
+    const Index affordable = x_.rows() / std::max(8 * width_, 2 * kBlockRows);
+    return affordable < 4 ? 1 : std::clamp(affordable / 16 * 2, Index{4}, Index{32});
   }
 
   template <typename Work>

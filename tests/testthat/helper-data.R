@@ -58,3 +58,35 @@ expect_refusal <- function(code, pattern) {
 local_null_device <- function(.envir = parent.frame()) {
   withr::local_pdf(NULL, .local_envir = .envir)
 }
+
+# Starts `job` in another R process and interrupts it. Returns how long that process took to be back
+# in R and able to fit again.
+seconds_to_interrupt <- function(job) {
+  session <- callr::r_session$new()
+  withr::defer(session$close())
+  started <- withr::local_tempfile()
+  environment(job) <- globalenv()
+  session$call(
+    function(job, started) {
+      conjugate::conjugate_runtime()
+      tryCatch(
+        {
+          file.create(started)
+          repeat {
+            job()
+          }
+        },
+        interrupt = function(e) unname(coef(conjugate::bayes_lm_fit(1:3, c(2, 4, 6)))[2])
+      )
+    },
+    list(job, started)
+  )
+  while (!file.exists(started) && session$poll_process(100) == "timeout") {
+    next
+  }
+  Sys.sleep(1)
+  session$interrupt()
+  waited <- system.time(expect_equal(session$poll_process(30000), "ready"))[["elapsed"]]
+  expect_equal(session$read()$result, 2)
+  waited
+}

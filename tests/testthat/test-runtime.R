@@ -57,29 +57,10 @@ test_that("forked workers can fit after the parent has used threads", {
 test_that("an interrupted fit returns to R, which can fit again", {
   skip_on_cran()
   skip_on_os("windows")
-  session <- callr::r_session$new()
-  withr::defer(session$close())
-  started <- withr::local_tempfile()
-  session$call(
-    function(started) {
-      x <- matrix(rnorm(6e6), 20000)
-      tryCatch(
-        {
-          file.create(started)
-          repeat {
-            conjugate::bayes_lm_fit(x, x[, 1] + x[1:20000])
-          }
-        },
-        interrupt = function(e) unname(coef(conjugate::bayes_lm_fit(1:3, c(2, 4, 6)))[2])
-      )
-    },
-    list(started)
-  )
-  while (!file.exists(started) && session$poll_process(100) == "timeout") {
-    next
-  }
-  Sys.sleep(0.3)
-  session$interrupt()
-  expect_equal(session$poll_process(30000), "ready")
-  expect_equal(session$read()$result, 2)
+  seconds_to_interrupt(function() {
+    x <- matrix(rnorm(6e6), 20000)
+    repeat {
+      conjugate::bayes_lm_fit(x, x[, 1] + x[, 2]^2)
+    }
+  })
 })

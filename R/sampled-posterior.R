@@ -1,0 +1,108 @@
+# The posterior interface for sampled fits.
+
+draw_marginals <- function(location, scale = NULL) {
+  marginals(location, scale, rep(1 / ncol(location), ncol(location)), Inf)
+}
+
+#' @export
+coefficient_marginals.sampled_posterior <- function(fit, which) {
+  location <- t(fit$posterior$draws[, which, drop = FALSE])
+  location[which %in% fit$posterior$aliased, ] <- NA
+  draw_marginals(location)
+}
+
+#' @export
+combination_marginals.sampled_posterior <- function(fit, columns, weights = NULL) {
+  draws <- fit$posterior$draws
+  p <- length(fit$coefficients)
+  location <- cpp_multiply(columns, t(draws[, seq_len(p), drop = FALSE]), conjugate_runtime())
+  out <- draw_marginals(
+    location,
+    if (!is.null(weights)) rep_len(1 / sqrt(weights), nrow(location)) %o% sqrt(draws[, p + 1])
+  )
+  if (length(fit$posterior$aliased) > 0) {
+    nodes <- list(lambda = 1, variance = 1, weight = 1, df = Inf)
+    out <- mark_unidentified(
+      out,
+      cpp_row_components(solver_of(fit), columns, nodes, conjugate_runtime())
+    )
+  }
+  out
+}
+
+#' @export
+component_count.sampled_posterior <- function(fit) {
+  nrow(fit$posterior$draws)
+}
+
+#' @export
+posterior_covariance.sampled_posterior <- function(fit) {
+  stats::cov(stored_draws(fit, TRUE)[, seq_along(fit$coefficients), drop = FALSE])
+}
+
+stored_draws <- function(fit, rows) {
+  draws <- fit$posterior$draws[rows, , drop = FALSE]
+  draws[, fit$posterior$aliased] <- NA
+  dimnames(draws) <- list(NULL, parameter_names(fit))
+  draws
+}
+
+# A random selection, which repeats draws only once all have been used.
+#' @export
+posterior_draws.sampled_posterior <- function(fit, n, seed) {
+  stored_draws(fit, rep_len(order(cpp_uniforms(component_count(fit), seed)), n))
+}
+
+#' @export
+draws.sampled_posterior <- function(fit, n = 4000) {
+  total <- component_count(fit)
+  if (n > total) {
+    cli::cli_inform(
+      "The fit has {total} draws, so all are returned. For more, fit again with
+      {.code mcmc_control(draws = {n})}."
+    )
+  }
+  n <- min(n, total)
+  stored_draws(fit, ceiling(seq_len(n) * total / n))
+}
+
+#' @export
+scale_distributions.sampled_posterior <- function(fit) {
+  scales <- fit$posterior$scales
+  columns <- stats::setNames(length(fit$coefficients) + seq_along(scales), scales)
+  lapply(columns, function(j) sample_distribution(fit$posterior$draws[, j], positive = TRUE))
+}
+
+#' @export
+log_evidence.sampled_posterior <- function(fit) {
+  refuse(c(
+    "The evidence of a sampled fit has no closed form.",
+    i = "Compare its predictions instead, or use {.fn prior_ridge} or {.fn prior_g}."
+  ))
+}
+
+#' @export
+lambda_posterior.sampled_posterior <- function(fit) {
+  bins <- graphics::hist(log(scale_distributions(fit)[[2]]$draws), breaks = 40, plot = FALSE)
+  out <- data.frame(
+    exp(bins$mids),
+    density = bins$density / exp(bins$mids),
+    weight = bins$counts / sum(bins$counts),
+    log_evidence = NA_real_
+  )
+  names(out)[1] <- fit$posterior$scales[2]
+  out
+}
+
+format_draws <- function(posterior) {
+  if (!is.null(posterior$diagnostics)) {
+    sprintf(
+      "%s from %d chains, %s (R-hat at most %.3f, ESS at least %.0f)",
+      format(nrow(posterior$draws), big.mark = ","),
+      as.integer(posterior$chains),
+      if (posterior$converged) "converged" else "NOT CONVERGED",
+      max(posterior$diagnostics[, 1], 1, na.rm = TRUE),
+      min(posterior$diagnostics[, -1], Inf, na.rm = TRUE)
+    )
+  }
+}

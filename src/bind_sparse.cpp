@@ -1,0 +1,62 @@
+// Bindings for the lasso and the horseshoe.
+#include <string>
+
+#include "convert.h"
+#include "core/diagnostics.h"
+#include "core/lasso.h"
+#include "core/sampler.h"
+#include "core/solver.h"
+
+using namespace conjugate;
+using Rcpp::as;
+using Rcpp::Named;
+
+namespace {
+
+Hyperparameter as_hyperparameter(const Rcpp::List& x) {
+  Hyperparameter out{as<double>(x["value"]), std::nullopt};
+  SEXP law = x["law"];
+  if (Rf_isNull(law) == FALSE) out.law = as_law(law);
+  return out;
+}
+
+}  // namespace
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_sample(SEXP solver, const Rcpp::List& model, const Rcpp::List& control,
+                      const Rcpp::Function& report, const Rcpp::List& runtime) {
+  Progress progress;
+  const Runtime host = with_reports(as_runtime(runtime), [&] {
+    report(static_cast<double>(progress.done), static_cast<double>(progress.planned));
+  });
+  const SparsePrior prior{
+      as<std::string>(model["family"]) == "lasso" ? Family::kLasso : Family::kHorseshoe,
+      as<double>(model["noise_power"]), as<double>(model["theta_power"]),
+      as_hyperparameter(model["theta"]), as_hyperparameter(model["variance"])};
+  const SamplerControl settings{as<int>(control["chains"]),     as<int>(control["each"]),
+                                as<int>(control["warmup"]),     as<int>(control["thin"]),
+                                as<int>(control["max_sweeps"]), as<double>(control["rhat"]),
+                                as<double>(control["ess"]),     as<double>(control["min_variance"]),
+                                as_seed(control["seed"])};
+  const Reduction& reduction = Rcpp::XPtr<Solver>(solver)->reduction();
+  const Sample out =
+      sample(host, reduction, SparseModel(host, reduction, as<double>(model["df"]), prior),
+             settings, progress);
+  return Rcpp::List::create(
+      Named("draws") = to_matrix(out.draws), Named("diagnostics") = to_matrix(out.diagnostics),
+      Named("sweeps") = static_cast<double>(out.sweeps),
+      Named("thin") = static_cast<double>(out.thin), Named("collapsed") = out.collapsed);
+}
+
+// With `relative`, lambda is in units of the least value that zeroes every shrunk coefficient.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_lasso_path(const Rcpp::List& summary, const Rcpp::List& prior,
+                          const Rcpp::NumericVector& lambda, bool relative,
+                          const Rcpp::List& runtime) {
+  const Runtime host = as_runtime(runtime);
+  const Reduction reduction = reduce(host, as_summary(summary), as_prior(prior));
+  const Vector values = as_vector(lambda) * (relative ? lasso_limit(host, reduction) : 1);
+  return Rcpp::List::create(Named("lambda") = to_vector(values),
+                            Named("coefficients") = to_matrix(lasso_path(host, reduction, values)),
+                            Named("aliased") = to_positions(reduction.aliased));
+}

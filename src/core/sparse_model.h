@@ -1,0 +1,54 @@
+// The model that the sampler draws from, on a reduction's shrunk coordinates:
+//
+//   response = Z z + sigma e,    z[j] ~ N(0, s^2 local[j]),    s = sigma^noise_power
+//   theta^theta_power.
+//
+// Exponential local variances make z[j] Laplace with scale s; squared half-Cauchy ones, a
+// horseshoe.
+#pragma once
+
+#include <optional>
+
+#include "reduction.h"
+#include "scale_law.h"
+
+namespace conjugate {
+
+enum class Family { kLasso, kHorseshoe };
+
+// A positive parameter that is fixed at `value`, or has a law and a typical `value`.
+struct Hyperparameter {
+  double value;
+  std::optional<ScaleLaw> law;
+};
+
+struct SparsePrior {
+  Family family;
+  double noise_power;
+  double theta_power;
+  Hyperparameter theta;
+  Hyperparameter variance;  // sigma^2
+};
+
+// What the chains share.
+struct SparseModel {
+  SparseModel(const Runtime& runtime, const Reduction& reduction, double dof,
+              const SparsePrior& sparse_prior);
+
+  Index size() const { return z.cols(); }
+
+  SparsePrior prior;
+  Matrix z;
+  Indices height;  // the rows of each column down to its last that is not zero
+  Vector squares;  // the squared norm of each column
+  Vector response;
+  double residual;
+  double df;  // rows, less flat coefficients
+
+  // One coordinate at a time mixes slowly on wide or collinear columns, so these get block moves.
+  bool wide;
+  bool collinear = false;
+  Matrix gram;  // Z'Z, for collinear columns that are not wide
+};
+
+}  // namespace conjugate
