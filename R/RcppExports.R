@@ -29,6 +29,50 @@ cpp_multiply <- function(columns, coefficients, runtime) {
     .Call(`_conjugate_cpp_multiply`, columns, coefficients, runtime)
 }
 
+cpp_kernel_matrix <- function(kernel, a, b, runtime) {
+    .Call(`_conjugate_cpp_kernel_matrix`, kernel, a, b, runtime)
+}
+
+cpp_kernel_variances <- function(kernel, sites) {
+    .Call(`_conjugate_cpp_kernel_variances`, kernel, sites)
+}
+
+cpp_gp_factor <- function(kernel, sites, noise, known, runtime) {
+    .Call(`_conjugate_cpp_gp_factor`, kernel, sites, noise, known, runtime)
+}
+
+cpp_gp_condition <- function(factor, trend, y, runtime) {
+    .Call(`_conjugate_cpp_gp_condition`, factor, trend, y, runtime)
+}
+
+cpp_gp_predict <- function(kernel, posterior, sites, with_variance, runtime) {
+    .Call(`_conjugate_cpp_gp_predict`, kernel, posterior, sites, with_variance, runtime)
+}
+
+cpp_gp_deviations <- function(kernel, own, posterior, sites, count, seed, runtime) {
+    .Call(`_conjugate_cpp_gp_deviations`, kernel, own, posterior, sites, count, seed, runtime)
+}
+
+cpp_nystroem <- function(kernel, centres, factor, sites, runtime) {
+    .Call(`_conjugate_cpp_nystroem`, kernel, centres, factor, sites, runtime)
+}
+
+cpp_likelihood <- function(kernel, sites, floor) {
+    .Call(`_conjugate_cpp_likelihood`, kernel, sites, floor)
+}
+
+cpp_likelihood_release <- function(likelihood) {
+    invisible(.Call(`_conjugate_cpp_likelihood_release`, likelihood))
+}
+
+cpp_likelihood_value <- function(likelihood, parameters, runtime) {
+    .Call(`_conjugate_cpp_likelihood_value`, likelihood, parameters, runtime)
+}
+
+cpp_likelihood_derivatives <- function(likelihood, runtime) {
+    .Call(`_conjugate_cpp_likelihood_derivatives`, likelihood, runtime)
+}
+
 cpp_solver <- function(summary, prior, runtime) {
     .Call(`_conjugate_cpp_solver`, summary, prior, runtime)
 }

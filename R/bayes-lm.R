@@ -34,7 +34,7 @@
 #'   the prior. The prior must be proper.
 #' @param control Settings from [mcmc_control()], which only the lasso and the horseshoe use.
 #' @return A fit of class `bayes_lm`: plain data, which [saveRDS()] keeps whole.
-#' @seealso [summary.bayes_lm()], [coef.bayes_lm()], [predict.bayes_fit()], [draws()],
+#' @seealso [summary.bayes_lm()], [coef.bayes_fit()], [predict.bayes_fit()], [draws()],
 #'   [lambda_posterior()], [log_evidence()], [add_data()] and [plot.bayes_fit()].
 #' @examples
 #' fit <- bayes_lm(mpg ~ wt + hp, mtcars, prior_ridge())
@@ -65,7 +65,7 @@ bayes_lm <- function(
     subset = if (!missing(subset)) rlang::enquo(subset),
     na_action = if (missing(na.action)) getOption("na.action") else na.action
   )
-  read <- read_formula(formula, data, if (!missing(offset)) substitute(offset))
+  read <- read_design(parse_formula(formula, data, if (!missing(offset)) substitute(offset)), data)
   continued <- inherits(prior, "prior_fit")
   if (continued) {
     check_same_model(prior$design, read$design, contrasts)

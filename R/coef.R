@@ -9,7 +9,7 @@
 #' under the flat prior. Over a grid it is the geometric mean of that scale, and for a sampled fit
 #' the median of \eqn{\sigma}.
 #'
-#' @param object A fit from [bayes_lm()].
+#' @param object A fitted model. The coefficients of a Gaussian process are those of its trend.
 #' @param parm A character or numeric vector of parameters: by default, all the coefficients. It can
 #'   also name `"sigma2"` and an estimated `"lambda"`.
 #' @param level A number between 0 and 1: the probability in the interval.
@@ -24,14 +24,14 @@
 #' confint(fit, c("sigma2", "lambda"), type = "hpd")
 #' sigma(fit)
 #' @export
-coef.bayes_lm <- function(object, ...) {
+coef.bayes_fit <- function(object, ...) {
   check_no_dots(...)
   object$coefficients
 }
 
-#' @rdname coef.bayes_lm
+#' @rdname coef.bayes_fit
 #' @export
-vcov.bayes_lm <- function(object, ...) {
+vcov.bayes_fit <- function(object, ...) {
   check_no_dots(...)
   names <- names(object$coefficients)
   check_memory(
@@ -44,9 +44,9 @@ vcov.bayes_lm <- function(object, ...) {
   covariance
 }
 
-#' @rdname coef.bayes_lm
+#' @rdname coef.bayes_fit
 #' @export
-confint.bayes_lm <- function(object, parm, level = 0.95, type = c("equal", "hpd"), ...) {
+confint.bayes_fit <- function(object, parm, level = 0.95, type = c("equal", "hpd"), ...) {
   check_no_dots(...)
   check_level(level)
   type <- check_choice(type, c("equal", "hpd"), "type")
@@ -76,7 +76,7 @@ confint.bayes_lm <- function(object, parm, level = 0.95, type = c("equal", "hpd"
   out
 }
 
-#' @rdname coef.bayes_lm
+#' @rdname coef.bayes_fit
 #' @export
 sigma.bayes_fit <- function(object, ...) {
   check_no_dots(...)

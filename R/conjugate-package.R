@@ -11,7 +11,7 @@
 #' @importFrom Rcpp evalCpp
 #' @importFrom rlang %||%
 #' @importFrom stats coef confint fitted formula model.frame model.matrix nobs predict quantile
-#' @importFrom stats residuals sigma simulate terms update vcov weights
+#' @importFrom stats makepredictcall residuals sigma simulate terms update vcov weights
 "_PACKAGE"
 
 # State that lasts for the R process and that no result depends on.

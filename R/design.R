@@ -6,9 +6,9 @@
 #   names, assign   each coefficient's name and term
 #   weights     the expression of the weights, if any
 
-# Evaluates a formula on its first data. Returns the design, as yet without levels, and the rows.
-read_formula <- function(formula, data, offset = NULL) {
-  design <- parse_formula(formula, data, offset)
+# Evaluates a parsed formula on its first data. Returns the design, as yet without levels, and the
+# rows.
+read_design <- function(design, data) {
   code <- as.call(c(quote(list), unname(design$expressions)))
   objects <- own_copy(find_objects(all.vars(code), data, design$env), data)
   env <- if (is.environment(data)) data else design$env

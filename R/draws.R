@@ -7,22 +7,31 @@
 #' For a sampled fit they are its chains in order, evenly thinned to `n` and never resampled. If `n`
 #' is more than there are, all are returned, with a message.
 #'
-#' @param fit A fit from [bayes_lm()].
+#' @param fit A fitted model.
+#' @param newdata A data frame of rows at which to draw the regression function, or `NULL`.
 #' @param n A whole number: how many draws.
 #' @return A matrix with a row for each draw. Its columns are the coefficients, `sigma2`, and any
-#'   other estimated scale, such as `lambda`.
+#'   other estimated scale, such as `lambda`. With `newdata`, and for a Gaussian process, the
+#'   columns are instead joint draws of the regression function in each row.
 #' @examples
 #' fit <- bayes_lm(mpg ~ wt + hp, mtcars, prior_ridge())
 #' head(draws(fit))
 #' @export
-draws <- function(fit, n = 4000) {
-  check_fit(fit, class = "bayes_lm")
+draws <- function(fit, n = 4000, newdata = NULL) {
+  check_fit(fit)
   check_count(n, "n")
-  UseMethod("draws", fit$posterior)
+  if (is.null(newdata) && inherits(fit, "bayes_lm")) {
+    return(listed_draws(fit, n))
+  }
+  t(function_draws(fit, rows_to_predict(fit, newdata), n, new_seed())$f)
+}
+
+listed_draws <- function(fit, n) {
+  UseMethod("listed_draws", fit$posterior)
 }
 
 #' @export
-draws.exact_posterior <- function(fit, n = 4000) {
+listed_draws.exact_posterior <- function(fit, n) {
   parameter_draws(fit, n, new_seed())
 }
 
@@ -48,7 +57,7 @@ function_draws <- function(fit, batches, n, seed) {
     "Ask for fewer draws or rows."
   )
   out <- row_draws(fit, batches, n, seed)
-  offsets <- lapply(batches, function(rows) take(total_offset(fit$design, rows), rows$index))
+  offsets <- lapply(batches, row_offset, fit = fit)
   if (length(fit$design$offsets) > 0) {
     out$f <- out$f + unlist(offsets)
   }

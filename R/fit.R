@@ -40,9 +40,9 @@ new_fit <- function(call, design, prior, sigma2, prior_only, control) {
 }
 
 # do.call() puts values in a call: the function itself, and a formula with its whole environment.
-tidy_call <- function(call) {
+tidy_call <- function(call, name = if ("formula" %in% names(call)) "bayes_lm" else "bayes_lm_fit") {
   if (is.function(call[[1]])) {
-    call[[1]] <- if ("formula" %in% names(call)) quote(bayes_lm) else quote(bayes_lm_fit)
+    call[[1]] <- as.name(name)
   }
   if (inherits(call$formula, "formula")) {
     attributes(call$formula) <- NULL

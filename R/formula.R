@@ -49,7 +49,8 @@ capture_environment <- function(names, env, functions = character(), seen = char
   }
   for (name in setdiff(functions, seen)) {
     found <- get0(name, env, mode = "function")
-    if (!is.null(found) && !identical(found, get0(name, asNamespace("stats")))) {
+    ours <- !is.null(found) && identical(environment(found), environment(capture_environment))
+    if (!is.null(found) && !ours && !identical(found, get0(name, asNamespace("stats")))) {
       kept[[name]] <- detach_function(found, c(seen, name))
     }
   }
@@ -95,7 +96,7 @@ column_summaries <- c(
   "IQR",
   "mad"
 )
-column_bases <- c("scale", "poly", "ns", "bs")
+column_bases <- c("scale", "poly", "ns", "bs", "basis_rbf", "basis_kernel")
 
 # Rewrites a variable's expression with what it took from the data written in, so that it means the
 # same on new rows: `poly(x, 2)` gains its coefficients, and `I(x - mean(x))` its mean.

@@ -86,7 +86,9 @@ draw_curves <- function(x, curves, heights, colour, xlab, ylab, extra) {
   local_margins(heights, top = 2.6, .envir = parent.frame())
   open_panel(x, heights, xlab, "", extra)
   label_y(ylab, extra)
-  graphics::matlines(x, curves, lty = 1, col = tint(colour, if (ncol(curves) > 10) 0.4 else 0.8))
+  if (!is.null(curves)) {
+    graphics::matlines(x, curves, lty = 1, col = tint(colour, if (ncol(curves) > 10) 0.4 else 0.9))
+  }
 }
 
 # Where the prior leaves the level flat, each curve is drawn at the level of the posterior mean.

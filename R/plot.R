@@ -11,6 +11,8 @@
 #'   levels, or at the values in the list `at`, and the points are adjusted to match.
 #' * `"curves"` (`along`, `n`, `range`, `at`): `n` random functions from the prior and from the
 #'   posterior. A flat intercept is drawn at its estimate, and a flat prior has no curves.
+#' * `"map"` (`along`, `at`): the posterior mean and standard deviation of \eqn{f} over the two
+#'   predictors in `along`.
 #' * `"marginals"` (`parameters`, `level`): posterior densities, with intervals and priors.
 #' * `"coefficients"` (`parameters`, `level`): the means and intervals of the slopes. Beyond 40,
 #'   only the clearest are named.
@@ -23,8 +25,10 @@
 #' * `"residuals"`: standardised residuals against fitted values and against normal quantiles.
 #' * `"predictive"` (`n`): the density of the response among those of `n` simulated data sets.
 #'
-#' Where \eqn{\sigma^2} has its default prior, which is improper, a prior is drawn given its
-#' estimate. Types that show data take `newdata`, to show other rows, and draw at most 5,000 points.
+#' A Gaussian process has `"fit"`, `"curves"`, `"map"` (its default for several inputs),
+#' `"residuals"` and `"predictive"`. Where \eqn{\sigma^2} has its default prior, which is improper,
+#' a prior is drawn given its estimate. Types that show data take `newdata`, to show other rows, and
+#' draw at most 5,000 points.
 #'
 #' @param x A fitted model.
 #' @param type A string from the list below. The default is `"fit"`, or `"coefficients"` if there is
@@ -55,6 +59,7 @@ plot_types.bayes_lm <- function(fit) {
   types <- list(
     fit = plot_fit,
     curves = plot_curves,
+    map = plot_map,
     marginals = plot_marginals,
     coefficients = plot_coefficients,
     lambda = plot_lambda,

@@ -14,6 +14,9 @@
 #' @param se.fit `TRUE` or `FALSE`: whether to return the posterior standard deviation of \eqn{f}.
 #' @param weights A numeric vector or one-sided formula: the precision weights of the new responses,
 #'   for prediction intervals. By default, the fit's `weights` expression is evaluated in `newdata`.
+#' @param gradient A string, for a fit from [bayes_gp()]: the variable in which to differentiate.
+#'   The result is then for the derivative of \eqn{f}, which is minus the force if \eqn{f} is an
+#'   energy.
 #' @param ... Must be empty.
 #' @return A vector of posterior means, or a matrix with columns `fit`, `lwr` and `upr`. With
 #'   `se.fit`, a list of that `fit`, `se.fit`, `df` and `residual.scale`.
@@ -30,6 +33,7 @@ predict.bayes_fit <- function(
   level = 0.95,
   se.fit = FALSE,
   weights = NULL,
+  gradient = NULL,
   ...
 ) {
   check_no_dots(...)
@@ -43,6 +47,10 @@ predict.bayes_fit <- function(
   batches <- rows_to_predict(object, newdata)
   if (interval == "prediction") {
     batches <- with_prediction_weights(object, batches, newdata, weights)
+  }
+  if (!is.null(gradient)) {
+    check_gradient_request(object, gradient, interval)
+    batches <- lapply(batches, c, list(gradient = gradient))
   }
   out <- lapply(batches, predict_rows, object, interval, level, se.fit)
   out <- if (length(out) == 1) out[[1]] else do.call(rbind, out)
@@ -126,7 +134,7 @@ predict_rows <- function(rows, fit, interval, level, with_sd) {
       )
     })
   }
-  offset <- take(total_offset(fit$design, rows), rows$index)
+  offset <- row_offset(fit, rows)
   if (!is.null(offset)) {
     out[, names != "sd"] <- out[, names != "sd"] + offset
   }
@@ -154,6 +162,13 @@ summarise_marginals <- function(fit, rows, interval, level, with_sd) {
     out <- cbind(out, marginal_interval(x, level))
   }
   if (with_sd) cbind(out, marginal_sd(if (noisy) row_marginals(fit, rows) else x)) else out
+}
+
+row_offset <- function(fit, rows) {
+  if (length(fit$design$offsets) > 0) {
+    offset <- function(rows) take(total_offset(fit$design, rows), rows$index)
+    if (is.null(rows$gradient)) offset(rows) else differentiate(fit, rows, rows$gradient, offset)
+  }
 }
 
 # The posterior mean of f without the offset, as a one-column matrix.

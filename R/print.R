@@ -19,19 +19,7 @@
 #' @export
 summary.bayes_lm <- function(object, level = 0.95, ...) {
   check_no_dots(...)
-  check_level(level)
-  coefficients <- over_coefficients(object, seq_along(object$coefficients), function(x) {
-    cbind(
-      marginal_mean(x),
-      marginal_sd(x),
-      marginal_interval(x, level),
-      marginal_probability(x, 0, lower = FALSE)
-    )
-  })
-  dimnames(coefficients) <- list(
-    names(object$coefficients),
-    c("mean", "sd", interval_labels(level), "P(> 0)")
-  )
+  coefficients <- coefficient_table(object, level)
   estimated <- Filter(function(x) is.null(x$fixed), scale_distributions(object))
   diagnostics <- object$posterior$diagnostics
   scales <- t(vapply(estimated, function(x) x$quantile((1 + c(0, -level, level)) / 2), numeric(3)))
@@ -54,6 +42,23 @@ summary.bayes_lm <- function(object, level = 0.95, ...) {
     ),
     class = "summary.bayes_lm"
   )
+}
+
+coefficient_table <- function(fit, level) {
+  check_level(level)
+  table <- over_coefficients(fit, seq_along(fit$coefficients), function(x) {
+    cbind(
+      marginal_mean(x),
+      marginal_sd(x),
+      marginal_interval(x, level),
+      marginal_probability(x, 0, lower = FALSE)
+    )
+  })
+  dimnames(table) <- list(
+    names(fit$coefficients),
+    c("mean", "sd", interval_labels(level), "P(> 0)")
+  )
+  table
 }
 
 #' @rdname summary.bayes_lm

@@ -253,15 +253,21 @@ own_copy <- function(objects, data) {
 
 # `selection` holds the user's `subset` and `weights`, as quosures, and `na_action`.
 apply_selection <- function(rows, selection, data) {
-  evaluate <- function(quosure) {
-    if (!is.null(quosure)) {
-      rlang::eval_tidy(
-        quosure,
-        if (!is.null(data)) as.list(data)[intersect(all.vars(quosure), names(data))]
-      )
-    }
+  select_rows(
+    rows,
+    evaluate_in(selection$subset, data),
+    evaluate_in(selection$weights, data),
+    selection$na_action
+  )
+}
+
+evaluate_in <- function(quosure, data) {
+  if (!is.null(quosure)) {
+    rlang::eval_tidy(
+      quosure,
+      if (!is.null(data)) as.list(data)[intersect(all.vars(quosure), names(data))]
+    )
   }
-  select_rows(rows, evaluate(selection$subset), evaluate(selection$weights), selection$na_action)
 }
 
 # An `na.action` in a form that a fit can keep for later rows.

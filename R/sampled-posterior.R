@@ -54,7 +54,7 @@ posterior_draws.sampled_posterior <- function(fit, n, seed) {
 }
 
 #' @export
-draws.sampled_posterior <- function(fit, n = 4000) {
+listed_draws.sampled_posterior <- function(fit, n) {
   total <- component_count(fit)
   if (n > total) {
     cli::cli_inform(

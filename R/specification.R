@@ -18,6 +18,8 @@ print.conjugate_specification <- function(x, ...) {
 format_argument <- function(x) {
   if (inherits(x, "conjugate_specification")) {
     format(x)
+  } else if (is.language(x)) {
+    deparse1(x)
   } else if (is.function(x)) {
     "<function>"
   } else if (length(x) > 25) {

@@ -22,12 +22,12 @@ weights_formula <- function(quosure, data, size) {
 
 # The weights of new rows, or NULL if the fit had none or `data` lacks their columns.
 new_weights <- function(design, data) {
-  if (is.null(design$weights)) {
-    return(NULL)
-  }
-  env <- environment(design$weights)
-  needed <- setdiff(all.vars(design$weights), names(env))
+  if (!is.null(design$weights)) evaluate_columns(design$weights, data)
+}
+
+evaluate_columns <- function(formula, data) {
+  needed <- setdiff(all.vars(formula), names(environment(formula)))
   if (length(needed) > 0 && all(needed %in% names(data))) {
-    eval(design$weights[[2]], find_objects(needed, data, emptyenv()), env)
+    eval(formula[[2]], find_objects(needed, data, emptyenv()), environment(formula))
   }
 }

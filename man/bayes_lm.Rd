@@ -97,6 +97,6 @@ x <- as.matrix(mtcars[c("wt", "hp")])
 coef(bayes_lm_fit(x, mtcars$mpg, prior_ridge()))
 }
 \seealso{
-\code{\link[=summary.bayes_lm]{summary.bayes_lm()}}, \code{\link[=coef.bayes_lm]{coef.bayes_lm()}}, \code{\link[=predict.bayes_fit]{predict.bayes_fit()}}, \code{\link[=draws]{draws()}},
+\code{\link[=summary.bayes_lm]{summary.bayes_lm()}}, \code{\link[=coef.bayes_fit]{coef.bayes_fit()}}, \code{\link[=predict.bayes_fit]{predict.bayes_fit()}}, \code{\link[=draws]{draws()}},
 \code{\link[=lambda_posterior]{lambda_posterior()}}, \code{\link[=log_evidence]{log_evidence()}}, \code{\link[=add_data]{add_data()}} and \code{\link[=plot.bayes_fit]{plot.bayes_fit()}}.
 }

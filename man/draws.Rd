@@ -4,16 +4,19 @@
 \alias{draws}
 \title{Draws from the joint posterior}
 \usage{
-draws(fit, n = 4000)
+draws(fit, n = 4000, newdata = NULL)
 }
 \arguments{
-\item{fit}{A fit from \code{\link[=bayes_lm]{bayes_lm()}}.}
+\item{fit}{A fitted model.}
 
 \item{n}{A whole number: how many draws.}
+
+\item{newdata}{A data frame of rows at which to draw the regression function, or \code{NULL}.}
 }
 \value{
 A matrix with a row for each draw. Its columns are the coefficients, \code{sigma2}, and any
-other estimated scale, such as \code{lambda}.
+other estimated scale, such as \code{lambda}. With \code{newdata}, and for a Gaussian process, the
+columns are instead joint draws of the regression function in each row.
 }
 \description{
 For an exact fit the draws are independent, and fresh at each call: first \eqn{\lambda} from its

@@ -30,6 +30,8 @@ band for the regression function \eqn{f} and a wider one for a new \eqn{y} of me
 levels, or at the values in the list \code{at}, and the points are adjusted to match.
 \item \code{"curves"} (\code{along}, \code{n}, \code{range}, \code{at}): \code{n} random functions from the prior and from the
 posterior. A flat intercept is drawn at its estimate, and a flat prior has no curves.
+\item \code{"map"} (\code{along}, \code{at}): the posterior mean and standard deviation of \eqn{f} over the two
+predictors in \code{along}.
 \item \code{"marginals"} (\code{parameters}, \code{level}): posterior densities, with intervals and priors.
 \item \code{"coefficients"} (\code{parameters}, \code{level}): the means and intervals of the slopes. Beyond 40,
 only the clearest are named.
@@ -43,8 +45,10 @@ coefficients that mixed worst.
 \item \code{"predictive"} (\code{n}): the density of the response among those of \code{n} simulated data sets.
 }
 
-Where \eqn{\sigma^2} has its default prior, which is improper, a prior is drawn given its
-estimate. Types that show data take \code{newdata}, to show other rows, and draw at most 5,000 points.
+A Gaussian process has \code{"fit"}, \code{"curves"}, \code{"map"} (its default for several inputs),
+\code{"residuals"} and \code{"predictive"}. Where \eqn{\sigma^2} has its default prior, which is improper,
+a prior is drawn given its estimate. Types that show data take \code{newdata}, to show other rows, and
+draw at most 5,000 points.
 }
 
 \examples{

@@ -11,6 +11,7 @@
   level = 0.95,
   se.fit = FALSE,
   weights = NULL,
+  gradient = NULL,
   ...
 )
 }
@@ -30,6 +31,10 @@ for
 
 \item{weights}{A numeric vector or one-sided formula: the precision weights of the new responses,
 for prediction intervals. By default, the fit's \code{weights} expression is evaluated in \code{newdata}.}
+
+\item{gradient}{A string, for a fit from \code{\link[=bayes_gp]{bayes_gp()}}: the variable in which to differentiate.
+The result is then for the derivative of \eqn{f}, which is minus the force if \eqn{f} is an
+energy.}
 
 \item{...}{Must be empty.}
 }

@@ -90,6 +90,145 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_kernel_matrix
+Rcpp::NumericMatrix cpp_kernel_matrix(const Rcpp::List& kernel, const Rcpp::List& a, const Rcpp::List& b, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_kernel_matrix(SEXP kernelSEXP, SEXP aSEXP, SEXP bSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type kernel(kernelSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type a(aSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type b(bSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_kernel_matrix(kernel, a, b, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_kernel_variances
+Rcpp::NumericVector cpp_kernel_variances(const Rcpp::List& kernel, const Rcpp::List& sites);
+RcppExport SEXP _conjugate_cpp_kernel_variances(SEXP kernelSEXP, SEXP sitesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type kernel(kernelSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type sites(sitesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_kernel_variances(kernel, sites));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_gp_factor
+Rcpp::List cpp_gp_factor(const Rcpp::List& kernel, const Rcpp::List& sites, const Rcpp::NumericVector& noise, SEXP known, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_gp_factor(SEXP kernelSEXP, SEXP sitesSEXP, SEXP noiseSEXP, SEXP knownSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type kernel(kernelSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type sites(sitesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type noise(noiseSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type known(knownSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_gp_factor(kernel, sites, noise, known, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_gp_condition
+Rcpp::List cpp_gp_condition(SEXP factor, SEXP trend, const Rcpp::NumericVector& y, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_gp_condition(SEXP factorSEXP, SEXP trendSEXP, SEXP ySEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type factor(factorSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type trend(trendSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type y(ySEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_gp_condition(factor, trend, y, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_gp_predict
+Rcpp::List cpp_gp_predict(const Rcpp::List& kernel, const Rcpp::List& posterior, const Rcpp::List& sites, bool with_variance, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_gp_predict(SEXP kernelSEXP, SEXP posteriorSEXP, SEXP sitesSEXP, SEXP with_varianceSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type kernel(kernelSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type posterior(posteriorSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type sites(sitesSEXP);
+    Rcpp::traits::input_parameter< bool >::type with_variance(with_varianceSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_gp_predict(kernel, posterior, sites, with_variance, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_gp_deviations
+Rcpp::NumericMatrix cpp_gp_deviations(const Rcpp::List& kernel, const Rcpp::List& own, const Rcpp::List& posterior, const Rcpp::List& sites, int count, const Rcpp::NumericVector& seed, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_gp_deviations(SEXP kernelSEXP, SEXP ownSEXP, SEXP posteriorSEXP, SEXP sitesSEXP, SEXP countSEXP, SEXP seedSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type kernel(kernelSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type own(ownSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type posterior(posteriorSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type sites(sitesSEXP);
+    Rcpp::traits::input_parameter< int >::type count(countSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type seed(seedSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_gp_deviations(kernel, own, posterior, sites, count, seed, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_nystroem
+Rcpp::NumericMatrix cpp_nystroem(const Rcpp::List& kernel, const Rcpp::List& centres, SEXP factor, const Rcpp::List& sites, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_nystroem(SEXP kernelSEXP, SEXP centresSEXP, SEXP factorSEXP, SEXP sitesSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type kernel(kernelSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type centres(centresSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type factor(factorSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type sites(sitesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_nystroem(kernel, centres, factor, sites, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_likelihood
+SEXP cpp_likelihood(const Rcpp::List& kernel, const Rcpp::List& sites, double floor);
+RcppExport SEXP _conjugate_cpp_likelihood(SEXP kernelSEXP, SEXP sitesSEXP, SEXP floorSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type kernel(kernelSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type sites(sitesSEXP);
+    Rcpp::traits::input_parameter< double >::type floor(floorSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_likelihood(kernel, sites, floor));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_likelihood_release
+void cpp_likelihood_release(SEXP likelihood);
+RcppExport SEXP _conjugate_cpp_likelihood_release(SEXP likelihoodSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type likelihood(likelihoodSEXP);
+    cpp_likelihood_release(likelihood);
+    return R_NilValue;
+END_RCPP
+}
+// cpp_likelihood_value
+SEXP cpp_likelihood_value(SEXP likelihood, const Rcpp::NumericVector& parameters, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_likelihood_value(SEXP likelihoodSEXP, SEXP parametersSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type likelihood(likelihoodSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type parameters(parametersSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_likelihood_value(likelihood, parameters, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_likelihood_derivatives
+Rcpp::List cpp_likelihood_derivatives(SEXP likelihood, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_likelihood_derivatives(SEXP likelihoodSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type likelihood(likelihoodSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_likelihood_derivatives(likelihood, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_solver
 SEXP cpp_solver(const Rcpp::List& summary, const Rcpp::List& prior, const Rcpp::List& runtime);
 RcppExport SEXP _conjugate_cpp_solver(SEXP summarySEXP, SEXP priorSEXP, SEXP runtimeSEXP) {
@@ -317,6 +456,17 @@ static const R_CallMethodDef CallEntries[] = {
     {"_conjugate_cpp_merged_factor", (DL_FUNC) &_conjugate_cpp_merged_factor, 4},
     {"_conjugate_cpp_design_matrix", (DL_FUNC) &_conjugate_cpp_design_matrix, 1},
     {"_conjugate_cpp_multiply", (DL_FUNC) &_conjugate_cpp_multiply, 3},
+    {"_conjugate_cpp_kernel_matrix", (DL_FUNC) &_conjugate_cpp_kernel_matrix, 4},
+    {"_conjugate_cpp_kernel_variances", (DL_FUNC) &_conjugate_cpp_kernel_variances, 2},
+    {"_conjugate_cpp_gp_factor", (DL_FUNC) &_conjugate_cpp_gp_factor, 5},
+    {"_conjugate_cpp_gp_condition", (DL_FUNC) &_conjugate_cpp_gp_condition, 4},
+    {"_conjugate_cpp_gp_predict", (DL_FUNC) &_conjugate_cpp_gp_predict, 5},
+    {"_conjugate_cpp_gp_deviations", (DL_FUNC) &_conjugate_cpp_gp_deviations, 7},
+    {"_conjugate_cpp_nystroem", (DL_FUNC) &_conjugate_cpp_nystroem, 5},
+    {"_conjugate_cpp_likelihood", (DL_FUNC) &_conjugate_cpp_likelihood, 3},
+    {"_conjugate_cpp_likelihood_release", (DL_FUNC) &_conjugate_cpp_likelihood_release, 1},
+    {"_conjugate_cpp_likelihood_value", (DL_FUNC) &_conjugate_cpp_likelihood_value, 3},
+    {"_conjugate_cpp_likelihood_derivatives", (DL_FUNC) &_conjugate_cpp_likelihood_derivatives, 2},
     {"_conjugate_cpp_solver", (DL_FUNC) &_conjugate_cpp_solver, 3},
     {"_conjugate_cpp_solver_curve", (DL_FUNC) &_conjugate_cpp_solver_curve, 1},
     {"_conjugate_cpp_curve_terms", (DL_FUNC) &_conjugate_cpp_curve_terms, 2},

@@ -22,7 +22,7 @@ case "$1" in
   bench)
     system="r-base-dev libopenblas0-pthread"
     built="glmnet MCMCpack mgcv posterior"
-    cran="Rcpp RcppEigen fixest collapse rrBLUP lars BayesianLasso BGLR bayesreg bayeslm Mhorseshoe"
+    cran="Rcpp RcppEigen fixest collapse rrBLUP lars BayesianLasso BGLR bayesreg bayeslm Mhorseshoe hetGP"
     ;;
 esac
 

@@ -17,7 +17,7 @@ least_ess <- function(chains) {
 workers <- withr::with_envvar(c(OPENBLAS_NUM_THREADS = "1"), parallel::makeCluster(cores))
 parallel::clusterSetRNGStream(workers, 1)
 
-race_sampler <- function(family, name, target, peer_name, peer, turns = 5) {
+race_sampler <- function(family, name, target, peer_name, peer, turns = 5, sigma2 = NULL) {
   problem <- problems[[name]]
   prior <- if (family == "Lasso") prior_lasso() else prior_horseshoe()
   parallel::clusterCall(
@@ -29,7 +29,7 @@ race_sampler <- function(family, name, target, peer_name, peer, turns = 5) {
   rates <- replicate(turns, {
     result <- new.env()
     ours <- seconds(function() {
-      result$fit <- suppressMessages(bayes_lm_fit(problem$x, problem$y, prior))
+      result$fit <- suppressMessages(bayes_lm_fit(problem$x, problem$y, prior, sigma2))
     })
     theirs <- seconds(function() {
       result$chains <- parallel::clusterCall(
@@ -94,7 +94,8 @@ race_sampler("Horseshoe", "5,000 x 200", 30, "bayeslm::bayeslm", function(x, y) 
   cbind(unclass(fit$beta), c(fit$sigma), c(fit$vglobal))
 })
 # Mhorseshoe's approximate sampler is quicker, but its posterior differs: here its median of sigma^2
-# is nearly half as large again as that of the exact one, which ours matches.
+# is nearly half as large again as that of the exact one, which ours matches. Its prior for sigma^2
+# is built in, so we take the same.
 race_sampler(
   "Horseshoe",
   "200 x 2,000",
@@ -104,7 +105,8 @@ race_sampler(
     fit <- Mhorseshoe::exact_horseshoe(y, x, burn = 500, iter = 2000)
     cbind(fit$BetaSamples, fit$Sigma2Samples, fit$TauSamples)
   },
-  turns = 1
+  turns = 1,
+  sigma2 = hyper_inv_chisq(1, 1)
 )
 parallel::stopCluster(workers)
 

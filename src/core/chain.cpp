@@ -107,20 +107,29 @@ void Chain::sweep(const Routines& routines) {
   // correlation between sweeps. It cannot follow a step that integrated the coordinate out.
   const double overshoot = horseshoe ? 0 : 0.3;
   const double noise_sd = sigma * std::sqrt(1 - overshoot * overshoot);
-  for (Index j = 0; j < model_.size(); ++j) {
-    const double noise = noise_sd * random_.normal();
-    const double squares = model_.squares(j);
-    const double pull =
-        routines.dot(model_.z.col(j).data(), residual_.data(), model_.height[j]) + squares * z_(j);
-    if (horseshoe) {
-      const double standard = pull * inverse_sigma;
-      update_horseshoe_local(j, ratio * squares, ratio * standard * standard);
+  // The residual is read and updated once for each group; within it, the overlaps stand in.
+  using Group = Eigen::Matrix<double, kColumnGroup, 1>;
+  for (Index first = 0; first < model_.size(); first += kColumnGroup) {
+    const ConstView columns = model_.group(first);
+    Group gradient;
+    Group change = Group::Zero();
+    routines.dot_group(columns, residual_.data(), gradient.data());
+    for (Index j = first; j < std::min(first + kColumnGroup, model_.size()); ++j) {
+      const double noise = noise_sd * random_.normal();
+      const double squares = model_.squares(j);
+      const double pull = gradient(j - first) + squares * z_(j);
+      if (horseshoe) {
+        const double standard = pull * inverse_sigma;
+        update_horseshoe_local(j, ratio * squares, ratio * standard * standard);
+      }
+      const double unscaled = ratio * local_(j) / (1 + ratio * local_(j) * squares);
+      const double mean = unscaled * pull;
+      const double next = mean + overshoot * (mean - z_(j)) + std::sqrt(unscaled) * noise;
+      change(j - first) = z_(j) - next;
+      gradient += change(j - first) * model_.overlaps.col(j).head<kColumnGroup>();
+      z_(j) = next;
     }
-    const double unscaled = ratio * local_(j) / (1 + ratio * local_(j) * squares);
-    const double mean = unscaled * pull;
-    const double next = mean + overshoot * (mean - z_(j)) + std::sqrt(unscaled) * noise;
-    add_column(routines, z_(j) - next, j, residual_);
-    z_(j) = next;
+    routines.add_group(columns, change.data(), residual_.data());
   }
 }
 

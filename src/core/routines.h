@@ -24,6 +24,7 @@ struct Scan {
 
 // crossproduct() reads rows in groups of this many.
 constexpr Index kRowGroup = 8;
+constexpr Index kColumnGroup = 8;
 
 // Every routine runs on the calling thread.
 struct Routines {
@@ -38,6 +39,9 @@ struct Routines {
   double (*dot)(const double* x, const double* y, Index n);
   // y += alpha * x
   void (*add_scaled)(double alpha, const double* x, double* y, Index n);
+  // The same two for the kColumnGroup columns of x at once: out = x'y, and y += x alpha.
+  void (*dot_group)(ConstView x, const double* y, double* out);
+  void (*add_group)(ConstView x, const double* alpha, double* y);
   // Overwrites the upper triangle with R, where R'R = a. False if a is not positive definite.
   bool (*cholesky)(View a);
   // b = R^-1 b or R^-T b, for the upper triangle R of r.

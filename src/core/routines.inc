@@ -63,7 +63,8 @@ bool eigen(View a, double* values) {
 }  // namespace
 
 const Routines CONJUGATE_BUILD = {
-    CONJUGATE_BUILD_NAME, stage,         crossproduct,   add_product, dot, add_scaled, cholesky,
-    solve_upper,          triangularise, tridiagonalise, eigen};
+    CONJUGATE_BUILD_NAME, stage,          crossproduct, add_product, dot,
+    add_scaled,           dot_group,      add_group,    cholesky,    solve_upper,
+    triangularise,        tridiagonalise, eigen};
 
 }  // namespace conjugate

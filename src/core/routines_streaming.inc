@@ -116,5 +116,36 @@ void add_scaled(double alpha, const double* x, double* y, Index n) {
   for (; i < n; ++i) y[i] += alpha * x[i];
 }
 
+void dot_group(ConstView x, const double* y, double* out) {
+  Lanes sums[kColumnGroup] = {};
+  Index i = 0;
+  for (; i + kLanes <= x.rows; i += kLanes) {
+    const Lanes value = lanes(y + i);
+#pragma GCC unroll 8
+    for (Index k = 0; k < kColumnGroup; ++k) sums[k] += lanes(x.col(k) + i) * value;
+  }
+#pragma GCC unroll 8
+  for (Index k = 0; k < kColumnGroup; ++k) out[k] = total(sums[k]);
+  for (; i < x.rows; ++i) {
+    for (Index k = 0; k < kColumnGroup; ++k) out[k] += x.col(k)[i] * y[i];
+  }
+}
+
+void add_group(ConstView x, const double* alpha, double* y) {
+  Lanes factors[kColumnGroup];
+#pragma GCC unroll 8
+  for (Index k = 0; k < kColumnGroup; ++k) factors[k] = Lanes{} + alpha[k];
+  Index i = 0;
+  for (; i + kLanes <= x.rows; i += kLanes) {
+    Lanes sum = lanes(y + i);
+#pragma GCC unroll 8
+    for (Index k = 0; k < kColumnGroup; ++k) sum += factors[k] * lanes(x.col(k) + i);
+    lanes(y + i) = sum;
+  }
+  for (; i < x.rows; ++i) {
+    for (Index k = 0; k < kColumnGroup; ++k) y[i] += alpha[k] * x.col(k)[i];
+  }
+}
+
 }  // namespace
 }  // namespace conjugate

@@ -1,5 +1,7 @@
 #include "sparse_model.h"
 
+#include <algorithm>
+
 #include "linalg.h"
 
 namespace conjugate {
@@ -20,10 +22,23 @@ SparseModel::SparseModel(const Runtime& runtime, const Reduction& reduction, dou
       residual(reduction.residual),
       df(dof),
       wide(z.rows() > 0 && dof <= static_cast<double>(z.cols())) {
+  last_group = Matrix::Zero(z.rows(), kColumnGroup);
+  last_group.leftCols(size() % kColumnGroup) = z.rightCols(size() % kColumnGroup);
+  overlaps.resize(kColumnGroup, size());
+  for (Index j = 0; j < size(); ++j)
+    runtime.routines->dot_group(group(j - j % kColumnGroup), z.col(j).data(), &overlaps(0, j));
   if (wide || z.size() == 0) return;
   collinear = z.rows() < z.cols() ||
               !(row_squares(invert_upper(runtime, z)).array() * squares.array() < kCollinear).all();
   if (collinear) gram = product(runtime, z, z, Use::kTransposed);
+}
+
+ConstView SparseModel::group(Index first) const {
+  if (first + kColumnGroup > size()) return const_view(last_group);
+  const Index rows =
+      *std::max_element(height.begin() + first, height.begin() + first + kColumnGroup);
+  return const_view(z).block(0, first, std::min(ceil_div(rows, kRowGroup) * kRowGroup, z.rows()),
+                             kColumnGroup);
 }
 
 }  // namespace conjugate

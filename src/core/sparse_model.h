@@ -36,11 +36,15 @@ struct SparseModel {
               const SparsePrior& sparse_prior);
 
   Index size() const { return z.cols(); }
+  // The columns of a group, from its first, down to the last row in which any is not zero.
+  ConstView group(Index first) const;
 
   SparsePrior prior;
   Matrix z;
-  Indices height;  // the rows of each column down to its last that is not zero
-  Vector squares;  // the squared norm of each column
+  Indices height;     // the rows of each column down to its last that is not zero
+  Vector squares;     // the squared norm of each column
+  Matrix last_group;  // the columns that do not fill a group, padded with zeros
+  Matrix overlaps;    // column j: its inner products with the columns of its group
   Vector response;
   double residual;
   double df;  // rows, less flat coefficients

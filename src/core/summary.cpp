@@ -132,8 +132,9 @@ class TallReader {
   const Scans& scans() const { return scans_[0]; }
 
  private:
-  // Stripes of rows are summed apart, then in order. Each holds a square matrix, so there are only as
-  // many as are small beside the data. With too few to share out, one shares out its columns instead.
+  // Stripes of rows are summed apart, then in order. Each holds a square matrix, so there are only
+  // as many as are small beside the data. With too few to share out, one shares out its columns
+  // instead.
   Index stripe_count() const {
     const Index affordable = x_.rows() / std::max(8 * width_, 2 * kBlockRows);
     return affordable < 4 ? 1 : std::clamp(affordable / 16 * 2, Index{4}, Index{32});

@@ -1,0 +1,70 @@
+#' The hyperparameters of a Gaussian process
+#'
+#' `hyperparameters()` gives the kernel's parameters and the noise variances, in the data's own
+#' units. `print()` and `summary()` also say which were estimated, which sit at a bound of the
+#' search, and how much jitter was needed. A length scale at its upper bound marks an input that
+#' hardly matters, and a noise variance at its lower bound marks data that are exact to double
+#' precision.
+#'
+#' @param fit,x,object A fit from [bayes_gp()], or for `print()` its summary.
+#' @inheritParams summary.bayes_lm
+#' @return A named numeric vector. `summary()` returns a list with the data frame `hyperparameters`,
+#'   the matrix `coefficients` for the trend, and `jitter`.
+#' @examples
+#' fit <- bayes_gp(mpg ~ wt + hp, mtcars)
+#' hyperparameters(fit)
+#' summary(fit)
+#' @export
+hyperparameters <- function(fit) {
+  check_fit(fit, class = "bayes_gp")
+  table <- fit$posterior$hyperparameters
+  stats::setNames(table$value, rownames(table))
+}
+
+#' @rdname hyperparameters
+#' @export
+summary.bayes_gp <- function(object, level = 0.95, ...) {
+  check_no_dots(...)
+  model <- object$posterior
+  gradients <- sum(model$sites$derivative)
+  header <- header_lines(
+    paste0("Gaussian-process regression", if (object$prior_only) ", prior only"),
+    Formula = format_formula(object),
+    Kernel = format(object$kernel),
+    Noise = if (isTRUE(object$known_noise)) "known for each row; sigma2 is the mean",
+    Data = paste0(format_rows(object), if (gradients > 0) sprintf(", and %d gradients", gradients)),
+    Jitter = if (model$jitter > 0) sprintf("%.2g times the signal's variance", model$jitter)
+  )
+  structure(
+    list(
+      header = header,
+      hyperparameters = model$hyperparameters,
+      coefficients = coefficient_table(object, level),
+      jitter = model$jitter
+    ),
+    class = "summary.bayes_gp"
+  )
+}
+
+#' @rdname hyperparameters
+#' @export
+print.summary.bayes_gp <- function(x, digits = 4, ...) {
+  cat(x$header, "", "Hyperparameters:", sep = "\n")
+  table <- x$hyperparameters
+  values <- format(vapply(table$value, format, "", digits = digits), justify = "right")
+  cat(paste(format(rownames(table)), values, table$status, sep = "  "), sep = "\n")
+  if (length(x$coefficients) > 0) {
+    cat("\nTrend:\n")
+    print_table(x$coefficients, digits)
+  }
+  invisible(x)
+}
+
+#' @rdname hyperparameters
+#' @export
+print.bayes_gp <- function(x, digits = 4, ...) {
+  shown <- summary(x)
+  shown$coefficients <- NULL
+  print(shown, digits = digits)
+  invisible(x)
+}

@@ -1,0 +1,140 @@
+// Bindings for kernels and Gaussian processes.
+#include "convert.h"
+#include "core/gp_likelihood.h"
+
+using namespace conjugate;
+using Rcpp::as;
+using Rcpp::Named;
+
+namespace {
+
+Sites as_sites(const Rcpp::List& sites) {
+  return {as_matrix(sites["x"]), as_matrix(sites["direction"]), LOGICAL_RO(sites["derivative"])};
+}
+
+std::optional<ConstMatrixMap> as_optional_matrix(SEXP x) {
+  if (Rf_isNull(x) == TRUE) return std::nullopt;
+  return as_matrix(x);
+}
+
+Kernel as_kernel(const Rcpp::List& kernel) {
+  Kernel out{{}, {}, as_vector(kernel["values"])};
+  for (SEXP element : Rcpp::List(kernel["leaves"])) {
+    const Rcpp::List leaf(element);
+    out.leaves.push_back({static_cast<Shape>(as<int>(leaf["shape"])), as<double>(leaf["order"]),
+                          as_indices(leaf["columns"]), as<int>(leaf["first"]) - 1,
+                          as_optional_matrix(leaf["table"]), as_optional_matrix(leaf["diagonal"])});
+  }
+  for (SEXP term : Rcpp::List(kernel["terms"])) out.terms.push_back(as_indices(term));
+  return out;
+}
+
+Process as_process(const Rcpp::List& kernel, const Rcpp::List& posterior) {
+  const Rcpp::List state = posterior["state"];
+  return {as_kernel(kernel),
+          as_sites(posterior["sites"]),
+          as_matrix(posterior["factor"]),
+          {as_vector(state["trend_mean"]), as_matrix(state["trend_root"]),
+           as_matrix(state["basis"]), as_vector(state["weights"]), 0, 0}};
+}
+
+}  // namespace
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_kernel_matrix(const Rcpp::List& kernel, const Rcpp::List& a,
+                                      const Rcpp::List& b, const Rcpp::List& runtime) {
+  Output out(as_sites(a).size(), as_sites(b).size());
+  covariance(as_runtime(runtime), as_kernel(kernel), as_sites(a), as_sites(b), 0, false, out.map);
+  return out.value;
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericVector cpp_kernel_variances(const Rcpp::List& kernel, const Rcpp::List& sites) {
+  return to_vector(variances(as_kernel(kernel), as_sites(sites)));
+}
+
+// `known` is the factor for the leading sites.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_gp_factor(const Rcpp::List& kernel, const Rcpp::List& sites,
+                         const Rcpp::NumericVector& noise, SEXP known, const Rcpp::List& runtime) {
+  const ConstMatrixMap leading = as_matrix(known);
+  Output out(noise.size(), noise.size());
+  out.map.topLeftCorner(leading.rows(), leading.cols()) = leading;
+  const double jitter = factor_covariance(as_runtime(runtime), as_kernel(kernel), as_sites(sites),
+                                          as_vector(noise), leading.cols(), out.map);
+  return Rcpp::List::create(Named("factor") = out.value, Named("jitter") = jitter);
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_gp_condition(SEXP factor, SEXP trend, const Rcpp::NumericVector& y,
+                            const Rcpp::List& runtime) {
+  const Conditioned state =
+      condition(as_runtime(runtime), as_matrix(factor), as_matrix(trend), as_vector(y));
+  return Rcpp::List::create(
+      Named("trend_mean") = to_vector(state.trend_mean),
+      Named("trend_root") = to_matrix(state.trend_root), Named("basis") = to_matrix(state.basis),
+      Named("weights") = to_vector(state.weights), Named("squares") = state.squares,
+      Named("log_determinant") = state.log_determinant);
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_gp_predict(const Rcpp::List& kernel, const Rcpp::List& posterior,
+                          const Rcpp::List& sites, bool with_variance, const Rcpp::List& runtime) {
+  const Sites at = as_sites(sites);
+  Output mean(at.size(), 1);
+  Output variance(with_variance ? at.size() : 0, 1);
+  predict(as_runtime(runtime), as_process(kernel, posterior), at, as_matrix(sites["trend"]),
+          mean.map, variance.map);
+  return Rcpp::List::create(Named("mean") = mean.value, Named("variance") = variance.value);
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_gp_deviations(const Rcpp::List& kernel, const Rcpp::List& own,
+                                      const Rcpp::List& posterior, const Rcpp::List& sites,
+                                      int count, const Rcpp::NumericVector& seed,
+                                      const Rcpp::List& runtime) {
+  return to_matrix(draw_deviations(as_runtime(runtime), as_process(kernel, posterior),
+                                   as_kernel(own), as_sites(sites), as_matrix(sites["trend"]),
+                                   count, as_seed(seed)));
+}
+
+// The Nystroem features of `sites`, in rows, given the factor of the kernel matrix of `centres`.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_nystroem(const Rcpp::List& kernel, const Rcpp::List& centres, SEXP factor,
+                                 const Rcpp::List& sites, const Rcpp::List& runtime) {
+  Output out(as_sites(sites).size(), as_sites(centres).size());
+  nystroem_features(as_runtime(runtime), as_kernel(kernel), as_sites(centres), as_matrix(factor),
+                    as_sites(sites), out.map);
+  return out.value;
+}
+
+// The pointer keeps its arguments alive, since the likelihood reads them in place.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_likelihood(const Rcpp::List& kernel, const Rcpp::List& sites, double floor) {
+  Observations data{as_sites(sites),           as_matrix(sites["trend"]),
+                    as_vector(sites["y"]),     as_indices(sites["group"]),
+                    as_vector(sites["share"]), floor};
+  return Rcpp::XPtr<Likelihood>(new Likelihood(as_kernel(kernel), std::move(data)), true,
+                                R_NilValue, Rcpp::List::create(kernel, sites));
+}
+
+// [[Rcpp::export(rng = false)]]
+void cpp_likelihood_release(SEXP likelihood) { Rcpp::XPtr<Likelihood>(likelihood).release(); }
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_likelihood_value(SEXP likelihood, const Rcpp::NumericVector& parameters,
+                          const Rcpp::List& runtime) {
+  Likelihood& model = *Rcpp::XPtr<Likelihood>(likelihood);
+  if (!model.evaluate(as_runtime(runtime), as_vector(parameters))) return R_NilValue;
+  return Rcpp::List::create(Named("log_determinant") = model.state().log_determinant,
+                            Named("squares") = model.state().squares);
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_likelihood_derivatives(SEXP likelihood, const Rcpp::List& runtime) {
+  const Likelihood::Derivatives out =
+      Rcpp::XPtr<Likelihood>(likelihood)->derivatives(as_runtime(runtime));
+  return Rcpp::List::create(Named("trace") = to_vector(out.trace),
+                            Named("quadratic") = to_vector(out.quadratic),
+                            Named("information") = to_matrix(out.information));
+}

@@ -1,0 +1,122 @@
+#include "gp.h"
+
+#include <cmath>
+#include <limits>
+
+#include "cholesky.h"
+#include "linalg.h"
+#include "random.h"
+
+namespace conjugate {
+namespace {
+
+// For new sites in columns: the posterior covariance is the prior's, less known'known, plus
+// unknown'unknown for the trend.
+struct Reach {
+  Matrix known;
+  Matrix unknown;
+};
+
+Reach reach_of(const Runtime& runtime, const Process& process, Matrix cross,
+               const ConstMatrixRef& trend) {
+  forward_solve(runtime, process.factor, cross);
+  Matrix unknown =
+      product(runtime, process.state.trend_root, trend, Use::kTransposed, Use::kTransposed);
+  add_product(runtime, -1, process.state.basis, Use::kTransposed, cross, Use::kAsIs, unknown);
+  return {std::move(cross), std::move(unknown)};
+}
+
+}  // namespace
+
+double factor_covariance(const Runtime& runtime, const Kernel& kernel, const Sites& sites,
+                         const Vector& noise, Index known, MatrixRef factor) {
+  const Index rest = sites.size() - known;
+  for (int attempt = 0; attempt < 24; ++attempt) {
+    const double jitter = attempt == 0 ? 0 : 1e-15 * std::pow(3, attempt - 1);
+    covariance(runtime, kernel, sites, sites, known, true, factor.rightCols(rest));
+    factor.diagonal().tail(rest) = (1 + jitter) * factor.diagonal().tail(rest) + noise.tail(rest);
+    if (extend_cholesky(runtime, factor, known)) return jitter;
+  }
+  return std::numeric_limits<double>::infinity();
+}
+
+Conditioned condition(const Runtime& runtime, const ConstMatrixRef& factor,
+                      const ConstMatrixRef& trend, const Vector& y) {
+  const Index q = trend.cols();
+  Conditioned out;
+  if (y.size() == 0) return {Vector::Zero(q), Matrix::Zero(q, q), Matrix(0, q), Vector(), 0, 0};
+  Matrix white(y.size(), q + 1);
+  white.leftCols(q) = trend;
+  white.col(q) = y;
+  forward_solve(runtime, factor, white);
+  Matrix r = white;
+  runtime.routines->triangularise(view(r));
+  out.trend_root = invert_upper(runtime, r.topLeftCorner(q, q));
+  out.trend_mean = product(runtime, out.trend_root, r.col(q).head(q));
+  out.basis = product(runtime, white.leftCols(q), out.trend_root);
+  out.weights = white.col(q) - product(runtime, white.leftCols(q), out.trend_mean);
+  out.squares = out.weights.squaredNorm();
+  solve_upper_vector(*runtime.routines, factor, Use::kAsIs, out.weights);
+  out.log_determinant =
+      2 * (factor.diagonal().array().log().sum() + r.diagonal().head(q).array().abs().log().sum());
+  return out;
+}
+
+void predict(const Runtime& runtime, const Process& process, const Sites& at,
+             const ConstMatrixRef& trend, MatrixRef mean, MatrixRef variance) {
+  const Index n = process.sites.size();
+  if (variance.size() > 0) variance = variances(process.kernel, at);
+  mean = product(runtime, trend, process.state.trend_mean);
+  const double flops_each =
+      static_cast<double>(n) * static_cast<double>(200 + (variance.size() > 0 ? n : 0));
+  parallel_ranges(
+      runtime, at.size(), 192, flops_each, [&](Index first, Index count, const Runtime& inner) {
+        Matrix cross(n, count);
+        covariance(inner, process.kernel, process.sites, at, first, false, cross);
+        for (Index k = 0; k < count; ++k) {
+          mean(first + k, 0) +=
+              inner.routines->dot(cross.col(k).data(), process.state.weights.data(), n);
+        }
+        if (variance.size() == 0) return;
+        const Reach reach =
+            reach_of(inner, process, std::move(cross), trend.middleRows(first, count));
+        for (Index k = 0; k < count; ++k) {
+          const double left = variance(first + k, 0) - reach.known.col(k).squaredNorm();
+          variance(first + k, 0) = (left < 0 ? 0 : left) + reach.unknown.col(k).squaredNorm();
+        }
+      });
+}
+
+Matrix draw_deviations(const Runtime& runtime, const Process& process, const Kernel& own,
+                       const Sites& at, const ConstMatrixRef& trend, Index count,
+                       std::uint64_t seed) {
+  Matrix cross(process.sites.size(), at.size());
+  covariance(runtime, process.kernel, process.sites, at, 0, false, cross);
+  const Reach reach = reach_of(runtime, process, std::move(cross), trend);
+  Matrix posterior(at.size(), at.size());
+  covariance(runtime, own, at, at, 0, false, posterior);
+  const Vector rounding = 4 * std::numeric_limits<double>::epsilon() * posterior.diagonal();
+  add_product(runtime, -1, reach.known, Use::kTransposed, reach.known, Use::kAsIs, posterior);
+  const Matrix root =
+      low_rank_root(runtime, posterior,
+                    rounding * std::sqrt(static_cast<double>(at.size() + process.sites.size())));
+  Random random(seed, 0);
+  Matrix out = product(runtime, root, random.normals(root.cols(), count));
+  add_product(runtime, 1, reach.unknown, Use::kTransposed, random.normals(trend.cols(), count),
+              Use::kAsIs, out);
+  return out;
+}
+
+void nystroem_features(const Runtime& runtime, const Kernel& kernel, const Sites& centres,
+                       const ConstMatrixRef& factor, const Sites& sites, MatrixRef out) {
+  const auto flops_each = static_cast<double>(centres.size() * (200 + centres.size()));
+  parallel_ranges(runtime, sites.size(), 256, flops_each,
+                  [&](Index first, Index count, const Runtime& inner) {
+                    Matrix cross(centres.size(), count);
+                    covariance(inner, kernel, centres, sites, first, false, cross);
+                    forward_solve(inner, factor, cross);
+                    out.middleRows(first, count) = cross.transpose();
+                  });
+}
+
+}  // namespace conjugate
