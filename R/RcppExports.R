@@ -33,8 +33,8 @@ cpp_kernel_matrix <- function(kernel, a, b, runtime) {
     .Call(`_conjugate_cpp_kernel_matrix`, kernel, a, b, runtime)
 }
 
-cpp_kernel_variances <- function(kernel, sites) {
-    .Call(`_conjugate_cpp_kernel_variances`, kernel, sites)
+cpp_kernel_variances <- function(kernel, sites, runtime) {
+    .Call(`_conjugate_cpp_kernel_variances`, kernel, sites, runtime)
 }
 
 cpp_gp_factor <- function(kernel, sites, noise, known, runtime) {

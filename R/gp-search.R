@@ -38,7 +38,7 @@ choose_hyperparameters <- function(fit, sites) {
   # The search's floor becomes part of each estimated noise variance.
   floor <- noise_floor(sites) *
     tapply(
-      cpp_kernel_variances(tabled, sites) / sites$share,
+      cpp_kernel_variances(tabled, sites, conjugate_runtime()) / sites$share,
       factor(sites$group, seq_along(values[-own])),
       mean,
       default = 0

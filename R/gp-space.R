@@ -130,7 +130,7 @@ with_scales <- function(table, kernel, sites, power, held) {
   for (i in which(table$role == "variance")) {
     alone <- utils::modifyList(kernel, list(values = replace(kernel$values, i, 1)))
     alone$terms <- list(table$leaf[i])
-    unit <- mean(cpp_kernel_variances(alone, sites)[!sites$derivative])
+    unit <- mean(cpp_kernel_variances(alone, sites, conjugate_runtime())[!sites$derivative])
     scales[i, ] <- (if (table$leaf[i] %in% held) 1 else power[1] / length(kernel$terms)) /
       (if (unit > 0) unit else 1) *
       c(1, 1e-12, 1e12)

@@ -37,7 +37,7 @@ plot_map <- function(fit, along = NULL, at = NULL, newdata = NULL, ...) {
       axes,
       surfaces[[name]],
       if (name == "mean") "viridis" else "Oranges",
-      paste(name, "of", response_name(fit))
+      paste(name, "of fitted", response_name(fit))
     )
     if (nrow(frame) <= 500 && !fit$prior_only) {
       graphics::points(

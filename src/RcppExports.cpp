@@ -104,13 +104,14 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_kernel_variances
-Rcpp::NumericVector cpp_kernel_variances(const Rcpp::List& kernel, const Rcpp::List& sites);
-RcppExport SEXP _conjugate_cpp_kernel_variances(SEXP kernelSEXP, SEXP sitesSEXP) {
+Rcpp::NumericVector cpp_kernel_variances(const Rcpp::List& kernel, const Rcpp::List& sites, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_kernel_variances(SEXP kernelSEXP, SEXP sitesSEXP, SEXP runtimeSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type kernel(kernelSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type sites(sitesSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_kernel_variances(kernel, sites));
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_kernel_variances(kernel, sites, runtime));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -457,7 +458,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_conjugate_cpp_design_matrix", (DL_FUNC) &_conjugate_cpp_design_matrix, 1},
     {"_conjugate_cpp_multiply", (DL_FUNC) &_conjugate_cpp_multiply, 3},
     {"_conjugate_cpp_kernel_matrix", (DL_FUNC) &_conjugate_cpp_kernel_matrix, 4},
-    {"_conjugate_cpp_kernel_variances", (DL_FUNC) &_conjugate_cpp_kernel_variances, 2},
+    {"_conjugate_cpp_kernel_variances", (DL_FUNC) &_conjugate_cpp_kernel_variances, 3},
     {"_conjugate_cpp_gp_factor", (DL_FUNC) &_conjugate_cpp_gp_factor, 5},
     {"_conjugate_cpp_gp_condition", (DL_FUNC) &_conjugate_cpp_gp_condition, 4},
     {"_conjugate_cpp_gp_predict", (DL_FUNC) &_conjugate_cpp_gp_predict, 5},

@@ -49,8 +49,9 @@ Rcpp::NumericMatrix cpp_kernel_matrix(const Rcpp::List& kernel, const Rcpp::List
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericVector cpp_kernel_variances(const Rcpp::List& kernel, const Rcpp::List& sites) {
-  return to_vector(variances(as_kernel(kernel), as_sites(sites)));
+Rcpp::NumericVector cpp_kernel_variances(const Rcpp::List& kernel, const Rcpp::List& sites,
+                                         const Rcpp::List& runtime) {
+  return to_vector(variances(as_runtime(runtime), as_kernel(kernel), as_sites(sites)));
 }
 
 // `known` is the factor for the leading sites.

@@ -105,7 +105,7 @@ race_sampler(
     fit <- Mhorseshoe::exact_horseshoe(y, x, burn = 500, iter = 2000)
     cbind(fit$BetaSamples, fit$Sigma2Samples, fit$TauSamples)
   },
-  turns = 1,
+  turns = 3,
   sigma2 = hyper_inv_chisq(1, 1)
 )
 parallel::stopCluster(workers)

@@ -29,7 +29,7 @@ class LogProduct {
 Index interval(const SparseModel& model, double cost, double share) {
   const double sweep =
       static_cast<double>(model.size()) * (1500 + 6 * static_cast<double>(model.z.rows()));
-  return static_cast<Index>(std::clamp(cost / (share * sweep), 1.0, 50.0));
+  return static_cast<Index>(std::clamp(cost / (share * sweep), 1.0, 150.0));
 }
 
 }  // namespace
@@ -85,6 +85,11 @@ void Chain::step(const Runtime& runtime) {
   update_scales();
   if (lasso) update_lasso_locals();
   if (!lasso || steps_ % 2 == 0) rescale(routines);
+  // On wide data the horseshoe's scales mix worst, and these moves cost little beside a sweep.
+  if (model_.wide && !lasso) {
+    update_scales();
+    rescale(routines);
+  }
   if (++steps_ % 64 == 0 || amplification_ > 1e3) refresh_residual(routines);
 }
 

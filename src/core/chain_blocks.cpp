@@ -14,7 +14,7 @@ Indices Chain::informed_coordinates() const {
   const double ratio = std::exp(2 * log_scale() - log_variance_);
   Indices informed;
   for (Index j = 0; j < model_.size(); ++j) {
-    if (ratio * local_(j) * model_.squares(j) > 0.5) informed.push_back(j);
+    if (ratio * local_(j) * model_.squares(j) > (model_.wide ? 2 : 0.5)) informed.push_back(j);
   }
   return informed;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "linalg.h"
 
@@ -13,11 +14,18 @@ constexpr Index kPanel = 96;
 
 // Halving leaves nearly all the work to matrix products.
 void forward_solve_block(const Routines& routines, ConstView r, View b) {
-  if (r.rows <= 24) {
-    routines.solve_upper(r, Use::kTransposed, b);
+  if (r.rows <= 12) {
+    for (Index i = 0; i < r.rows; ++i) {
+      const double* above = r.col(i);
+      const double inverse = 1 / above[i];
+      for (Index j = 0; j < b.cols; ++j) {
+        double* x = b.col(j);
+        x[i] = (x[i] - std::inner_product(x, x + i, above, 0.0)) * inverse;
+      }
+    }
     return;
   }
-  const Index half = ceil_div(r.rows, 48) * 24;
+  const Index half = ceil_div(r.rows, 24) * 12;
   const Index rest = r.rows - half;
   forward_solve_block(routines, r.block(0, 0, half, half), b.block(0, 0, half, b.cols));
   routines.add_product(-1, r.block(0, half, half, rest), Use::kTransposed,

@@ -65,12 +65,12 @@ Conditioned condition(const Runtime& runtime, const ConstMatrixRef& factor,
 void predict(const Runtime& runtime, const Process& process, const Sites& at,
              const ConstMatrixRef& trend, MatrixRef mean, MatrixRef variance) {
   const Index n = process.sites.size();
-  if (variance.size() > 0) variance = variances(process.kernel, at);
+  if (variance.size() > 0) variance = variances(runtime, process.kernel, at);
   mean = product(runtime, trend, process.state.trend_mean);
   const double flops_each =
       static_cast<double>(n) * static_cast<double>(200 + (variance.size() > 0 ? n : 0));
   parallel_ranges(
-      runtime, at.size(), 192, flops_each, [&](Index first, Index count, const Runtime& inner) {
+      runtime, at.size(), 316, flops_each, [&](Index first, Index count, const Runtime& inner) {
         Matrix cross(n, count);
         covariance(inner, process.kernel, process.sites, at, first, false, cross);
         for (Index k = 0; k < count; ++k) {

@@ -46,12 +46,14 @@ Likelihood::Derivatives Likelihood::derivatives(const Runtime& runtime) {
             images[task](j, parameter) += factor * routines.dot(values, &weights(first), size);
             routines.add_scaled(factor * weights(j), values, &images[task](first, parameter), size);
           };
-          for_each_derivative(
-              kernel_, data_.sites, j, [&](Index parameter, Index first, const Strip& values) {
-                const bool on_diagonal = first + values.size() > j;
-                add(parameter, first, values.data(), values.size() - (on_diagonal ? 1 : 0), 1);
-                if (on_diagonal) add(parameter, j, &values(j - first), 1, (1 + data_.floor) / 2);
-              });
+          for_each_derivative(routines, kernel_, data_.sites, j,
+                              [&](Index parameter, Index first, const Strip& values) {
+                                const bool on_diagonal = first + values.size() > j;
+                                add(parameter, first, values.data(),
+                                    values.size() - (on_diagonal ? 1 : 0), 1);
+                                if (on_diagonal)
+                                  add(parameter, j, &values(j - first), 1, (1 + data_.floor) / 2);
+                              });
           add(kernel_.parameters.size() + data_.group[j], j, &data_.share(j), 1,
               noise_(data_.group[j]) / 2);
         }

@@ -9,14 +9,16 @@ namespace {
 
 constexpr double kPi = 3.14159265358979323846;
 
-// exp(-x), held above 1e-100 so that no later product is subnormal, which is slow.
-Strip decay(const Strip& x) { return (-x.min(230)).exp(); }
+Strip decay(const Routines& routines, Strip x) {
+  routines.decay(x.data(), x.size());
+  return x;
+}
 
 // With r^2 = 2 nu q, each derivative in q is -nu times the next function of this sequence. Those
 // that are singular at r = 0 are only ever multiplied by higher powers of r.
-Strip matern(const Strip& q, double nu, int n) {
+Strip matern(const Routines& routines, const Strip& q, double nu, int n) {
   const Strip r = (2 * nu * q).sqrt();
-  const Strip tail = std::pow(-nu, n) / (nu > 2 ? 3 : 1) * decay(r);
+  const Strip tail = std::pow(-nu, n) / (nu > 2 ? 3 : 1) * decay(routines, r);
   switch (static_cast<int>(nu) - n) {
     case 2:
       return (3 + r * (3 + r)) * tail;
@@ -61,7 +63,8 @@ struct Pairs {
 template <typename Value>
 class Evaluator {
  public:
-  Evaluator(const Kernel& kernel, const Pairs& pairs) : kernel_(kernel), pairs_(pairs) {}
+  Evaluator(const Routines& routines, const Kernel& kernel, const Pairs& pairs)
+      : routines_(routines), kernel_(kernel), pairs_(pairs) {}
 
   Strip covariance() const {
     Value sum = constant(0);
@@ -174,13 +177,14 @@ class Evaluator {
   Value profile(const Leaf& leaf, const Value& q, int order) const {
     return parameter(leaf, 0) * compose(q, [&](const Strip& x, int more) -> Strip {
              const int n = order + more;
-             if (leaf.shape == Shape::kMatern) return matern(x, leaf.order, n);
+             if (leaf.shape == Shape::kMatern) return matern(routines_, x, leaf.order, n);
              if (leaf.shape == Shape::kPolynomial) return power_derivative(x, leaf.order, n);
-             if (leaf.shape != Shape::kRationalQuadratic) return std::pow(-0.5, n) * decay(x / 2);
+             if (leaf.shape != Shape::kRationalQuadratic)
+               return std::pow(-0.5, n) * decay(routines_, x / 2);
              const double alpha = parameter(leaf, 1 + length(leaf.inputs));
              double factor = 1;
              for (int i = 0; i < n; ++i) factor *= -(alpha + i) / (2 * alpha);
-             return factor * decay((alpha + n) * (x / (2 * alpha)).log1p());
+             return factor * decay(routines_, (alpha + n) * (x / (2 * alpha)).log1p());
            });
   }
 
@@ -215,13 +219,14 @@ class Evaluator {
     return sum;
   }
 
+  const Routines& routines_;
   const Kernel& kernel_;
   const Pairs& pairs_;
 };
 
-Strip evaluate(const Kernel& kernel, const Pairs& pairs) {
-  return pairs.has_derivative() ? Evaluator<Jet>(kernel, pairs).covariance()
-                                : Evaluator<Strip>(kernel, pairs).covariance();
+Strip evaluate(const Routines& routines, const Kernel& kernel, const Pairs& pairs) {
+  return pairs.has_derivative() ? Evaluator<Jet>(routines, kernel, pairs).covariance()
+                                : Evaluator<Strip>(routines, kernel, pairs).covariance();
 }
 
 template <typename Visit>
@@ -248,26 +253,27 @@ void covariance(const Runtime& runtime, const Kernel& kernel, const Sites& a, co
                       for_each_strip(a, upper ? first + k + 1 : a.size(), b, first + k,
                                      [&](const Pairs& pairs) {
                                        out.col(k).segment(pairs.first, pairs.count) =
-                                           evaluate(kernel, pairs);
+                                           evaluate(*runtime.routines, kernel, pairs);
                                      });
                     }
                   });
 }
 
-Vector variances(const Kernel& kernel, const Sites& sites) {
+Vector variances(const Runtime& runtime, const Kernel& kernel, const Sites& sites) {
   Vector out(sites.size());
   for (Index i = 0; i < sites.size(); ++i)
-    out(i) = evaluate(kernel, {sites, i, 1, sites, i, true})(0);
+    out(i) = evaluate(*runtime.routines, kernel, {sites, i, 1, sites, i, true})(0);
   return out;
 }
 
-void for_each_derivative(const Kernel& kernel, const Sites& sites, Index column,
+void for_each_derivative(const Routines& routines, const Kernel& kernel, const Sites& sites,
+                         Index column,
                          const std::function<void(Index, Index, const Strip&)>& visit) {
   for_each_strip(sites, column + 1, sites, column, [&](const Pairs& pairs) {
     if (pairs.has_derivative()) {
-      Evaluator<Jet>(kernel, pairs).derivatives(visit);
+      Evaluator<Jet>(routines, kernel, pairs).derivatives(visit);
     } else {
-      Evaluator<Strip>(kernel, pairs).derivatives(visit);
+      Evaluator<Strip>(routines, kernel, pairs).derivatives(visit);
     }
   });
 }

@@ -52,11 +52,12 @@ void covariance(const Runtime& runtime, const Kernel& kernel, const Sites& a, co
                 Index first, bool upper, MatrixRef out);
 
 // The variance at each site.
-Vector variances(const Kernel& kernel, const Sites& sites);
+Vector variances(const Runtime& runtime, const Kernel& kernel, const Sites& sites);
 
 // Calls visit(parameter, first, values) with the derivative of cov(sites[first + i], sites[column])
 // in the logarithm of each parameter, a strip at a time down to the diagonal. Nothing is stored.
-void for_each_derivative(const Kernel& kernel, const Sites& sites, Index column,
+void for_each_derivative(const Routines& routines, const Kernel& kernel, const Sites& sites,
+                         Index column,
                          const std::function<void(Index, Index, const Strip&)>& visit);
 
 }  // namespace conjugate

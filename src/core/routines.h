@@ -42,6 +42,8 @@ struct Routines {
   // The same two for the kColumnGroup columns of x at once: out = x'y, and y += x alpha.
   void (*dot_group)(ConstView x, const double* y, double* out);
   void (*add_group)(ConstView x, const double* alpha, double* y);
+  // x = exp(-x), held above 1e-100 so that no later product is subnormal, which is slow.
+  void (*decay)(double* x, Index n);
   // Overwrites the upper triangle with R, where R'R = a. False if a is not positive definite.
   bool (*cholesky)(View a);
   // b = R^-1 b or R^-T b, for the upper triangle R of r.

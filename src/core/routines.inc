@@ -28,6 +28,11 @@ void add_product(double alpha, ConstView a, Use use_a, ConstView b, Use use_b, V
   }
 }
 
+void decay(double* x, Index n) {
+  Eigen::Map<Eigen::ArrayXd> values(x, n);
+  values = (-values.min(230)).exp();
+}
+
 bool cholesky(View a) {
   InPlace matrix = map(a);
   return Eigen::LLT<InPlace, Eigen::Upper>(matrix).info() == Eigen::Success;
@@ -63,8 +68,8 @@ bool eigen(View a, double* values) {
 }  // namespace
 
 const Routines CONJUGATE_BUILD = {
-    CONJUGATE_BUILD_NAME, stage,          crossproduct, add_product, dot,
-    add_scaled,           dot_group,      add_group,    cholesky,    solve_upper,
-    triangularise,        tridiagonalise, eigen};
+    CONJUGATE_BUILD_NAME, stage,         crossproduct,   add_product, dot,
+    add_scaled,           dot_group,     add_group,      decay,       cholesky,
+    solve_upper,          triangularise, tridiagonalise, eigen};
 
 }  // namespace conjugate
