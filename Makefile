@@ -9,13 +9,17 @@ INSTALL := MAKEFLAGS=-j$(JOBS) R CMD INSTALL --preclean --clean
 export R_MAKEVARS_USER := $(CURDIR)/tools/Makevars
 export R_LIBS := $(LIBRARY)$(if $(R_LIBS),:$(R_LIBS))
 
-.PHONY: demo test lint document check bench format clean setup-build setup-test setup-lint
+.PHONY: demo test test-current lint document check bench format clean setup-build setup-test setup-lint
 
 demo: $(LIBRARY)/conjugate/DESCRIPTION
 	Rscript tools/demo.R
 
 test: setup-test $(LIBRARY)/conjugate/DESCRIPTION
 	Rscript tools/test.R $(FILTER)
+
+# The tests again under a current R and Eigen, with Arrow, DuckDB and Spark. It needs micromamba.
+test-current:
+	JOBS=$(JOBS) tools/test-current.sh $(FILTER)
 
 lint: setup-lint $(LIBRARY)/conjugate/DESCRIPTION
 	Rscript tools/lint.R

@@ -5,6 +5,7 @@
 #' @param object,x A fitted model.
 #' @param formula For `update()`, a formula of changes, as for [update.formula()]. For
 #'   `model.frame()`, a fitted model.
+#' @param newdata A data frame to use in place of the fit's rows, or `NULL`.
 #' @param evaluate `TRUE` to fit the updated model, or `FALSE` to return its call.
 #' @param ... For `update()`, arguments to change. Otherwise unused, since other packages pass
 #'   their own arguments to these generics.
@@ -45,8 +46,8 @@ terms.bayes_fit <- function(x, ...) {
 
 #' @rdname accessors
 #' @export
-model.frame.bayes_fit <- function(formula, ...) {
-  batches <- stored_rows(formula)
+model.frame.bayes_fit <- function(formula, newdata = NULL, ...) {
+  batches <- observed_rows(formula, newdata)
   frames <- lapply(batches, rows_frame)
   frame <- do.call(rbind, lapply(frames, `[`, Reduce(intersect, lapply(frames, names))))
   structure(
@@ -58,8 +59,8 @@ model.frame.bayes_fit <- function(formula, ...) {
 
 #' @rdname accessors
 #' @export
-model.matrix.bayes_lm <- function(object, ...) {
-  batches <- stored_rows(object)
+model.matrix.bayes_lm <- function(object, newdata = NULL, ...) {
+  batches <- rows_to_predict(object, newdata)
   design <- object$design
   check_memory(2 * sum(vapply(batches, row_count, 0)) * length(design$names), "The design matrix")
   x <- do.call(
@@ -83,7 +84,7 @@ weights.bayes_fit <- function(object, ...) {
 #' @rdname accessors
 #' @export
 update.bayes_fit <- function(object, formula, ..., evaluate = TRUE) {
-  if (length(object$rows) > 1) {
+  if (isTRUE(object$continued)) {
     refuse(
       "{.fn update} repeats the first call, which would lose the rows from {.fn add_data}. Fit all
       the rows afresh."
@@ -97,7 +98,8 @@ update.bayes_fit <- function(object, formula, ..., evaluate = TRUE) {
     }
     call[name] <- changes[name]
   }
-  if (!is.null(object$design$terms)) {
+  from_summary <- is.null(call$data) && !is.null(object$dropped) || inherits(object, "bayes_mean")
+  if (!is.null(object$design$terms) && !(from_summary && missing(formula))) {
     # The fit keeps only the constants of its formula, so other variables come from the caller.
     call$formula <- if (missing(formula)) {
       stats::formula(object)

@@ -11,7 +11,8 @@
 #'
 #' @param fit A fitted model.
 #' @param newdata A data frame with the response and the predictors, and the columns of any weights
-#'   or offset. For a fit from [bayes_lm_fit()], a list with `x`, `y` and any `weights`.
+#'   or offset. For a fit from [bayes_lm_fit()], a list with `x`, `y` and any `weights`. A linear
+#'   model also takes a [data_summary()], or any of its sources.
 #' @param weights A numeric vector of weights for the new rows. By default, the fit's `weights`
 #'   expression is evaluated in `newdata`.
 #' @return `add_data()` returns a fit, and `as_prior()` a prior.
@@ -28,15 +29,30 @@ add_data <- function(fit, newdata, weights = NULL) {
 
 #' @export
 add_data.bayes_lm <- function(fit, newdata, weights = NULL) {
-  rows <- read_further_rows(fit, newdata, rlang::enquo(weights))
+  weights <- rlang::enquo(weights)
   if (fit$prior_only) {
     fit[c("summary", "rows", "prior_only")] <- list(NULL, list(), FALSE)
     fit$call$prior_only <- NULL
+  }
+  fit$continued <- TRUE
+  if (inherits(newdata, "data_summary")) {
+    return(learn_summary(fit, newdata))
+  }
+  if (is_source(newdata)) {
+    return(learn_summary(
+      fit,
+      summarise_like(fit$design, newdata, new_selection(weights, rlang::quo(), NULL))
+    ))
+  }
+  rows <- read_further_rows(fit, newdata, weights)
+  if (is.null(fit$summary)) {
     check_levels_seen(fit$design, rows)
   }
   if (row_count(learning_rows(rows)) == 0 && !is.null(fit$summary)) {
     rows$checksum <- rows_checksum(fit$design, rows)
-    fit$rows <- c(fit$rows, list(rows))
+    if (is.null(fit$dropped)) {
+      fit$rows <- c(fit$rows, list(rows))
+    }
     return(fit)
   }
   learn(fit, rows)
@@ -82,23 +98,25 @@ format.prior_fit <- function(x, ...) {
   sprintf("%s, updated by %s rows", format(x$prior), format(x$summary$n %||% 0, big.mark = ","))
 }
 
-check_same_model <- function(before, now, contrasts) {
-  shape <- function(design) {
-    if (is.null(design$terms)) {
-      design$names
-    } else {
-      c(
-        names(design$expressions)[1],
-        if (design$intercept) "(Intercept)",
-        sort(names(design$codings)),
-        sort(design$offsets)
-      )
-    }
+# What two models must share for their rows to be learnt together.
+model_shape <- function(design) {
+  if (is.null(design$terms)) {
+    return(design$names)
   }
-  if (!identical(shape(before), shape(now))) {
+  c(
+    names(design$expressions)[1],
+    if (design$intercept) "(Intercept)",
+    sort(names(design$codings)),
+    sort(design$offsets)
+  )
+}
+
+check_same_model <- function(before, now, contrasts) {
+  if (!identical(model_shape(before), model_shape(now))) {
     refuse(c(
       "The prior comes from a fit with other terms.",
-      i = "It had {some(shape(before))}; this model has {some(shape(now))}. Use the same in both."
+      i = "It had {some(model_shape(before))}; this model has {some(model_shape(now))}. Use the
+      same in both."
     ))
   }
   for (name in names(contrasts)) {

@@ -63,10 +63,10 @@ bayes_gp <- function(
   check_flag(prior_only, "prior_only")
   check_hyperparameter(gradient_sigma2, "gradient_sigma2", zero = TRUE)
   data <- if (!missing(data) && !is.null(data)) check_data(data, "data")
-  selection <- list(
-    weights = if (!missing(weights)) rlang::enquo(weights),
-    subset = if (!missing(subset)) rlang::enquo(subset),
-    na_action = if (missing(na.action)) getOption("na.action") else na.action
+  selection <- new_selection(
+    rlang::enquo(weights),
+    rlang::enquo(subset),
+    if (!missing(na.action)) list(na.action)
   )
   noise <- read_noise(rlang::enquo(sigma2), selection$weights, data)
   selection["weights"] <- list(noise$weights)
@@ -229,6 +229,7 @@ add_data.bayes_gp <- function(fit, newdata, weights = NULL) {
     fit[c("summary", "rows", "prior_only")] <- list(list(n = 0), list(), FALSE)
     fit$call$prior_only <- NULL
   }
+  fit$continued <- TRUE
   rows$checksum <- rows_checksum(fit$design, rows)
   fit$rows <- c(fit$rows, list(rows))
   fit$summary$n <- fit$summary$n + row_count(learning_rows(rows))

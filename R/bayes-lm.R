@@ -20,8 +20,9 @@
 #' What a term takes from the data, such as the knots of a spline or a `mean(x)`, is frozen at the
 #' fit. A term like `rank(x)` that cannot be frozen is fitted, but refused for new rows.
 #'
-#' @param formula A formula, as for [lm()].
-#' @param data A data frame, list or environment. By default, variables come from the formula's
+#' @param formula A formula, as for [lm()], or a [data_summary()].
+#' @param data A data frame, list or environment, or one of the large sources listed under
+#'   [data_summary()]. By default, variables come from the formula's
 #'   environment.
 #' @param prior A prior for the coefficients, such as [prior_flat()] or [prior_ridge()].
 #' @param sigma2 The noise variance: a positive number if it is known, a [hyper] prior, or `NULL`.
@@ -59,29 +60,62 @@ bayes_lm <- function(
 ) {
   check_model(prior, sigma2)
   check_flag(prior_only, "prior_only")
-  data <- if (!missing(data) && !is.null(data)) check_data(data, "data")
-  selection <- list(
-    weights = if (!missing(weights)) rlang::enquo(weights),
-    subset = if (!missing(subset)) rlang::enquo(subset),
-    na_action = if (missing(na.action)) getOption("na.action") else na.action
+  selection <- new_selection(
+    rlang::enquo(weights),
+    rlang::enquo(subset),
+    if (!missing(na.action)) list(na.action)
   )
-  read <- read_design(parse_formula(formula, data, if (!missing(offset)) substitute(offset)), data)
-  continued <- inherits(prior, "prior_fit")
-  if (continued) {
-    check_same_model(prior$design, read$design, contrasts)
-    inputs <- find_objects(names(prior$design$inputs), data, environment(formula))
-    read$rows[c("values", "inputs")] <- read_new_rows(prior$design, inputs, TRUE, "data")[c(
+  data <- if (!missing(data)) data
+  offset <- if (!missing(offset)) substitute(offset)
+  if (inherits(formula, "data_summary") && inherits(data, "conjugate_prior")) {
+    prior <- data
+    data <- NULL
+  }
+  fit <- new_fit(match.call(), prior[["design"]], prior, sigma2, prior_only, control)
+  if (inherits(formula, "data_summary")) {
+    unused <- list(data, selection$weights, selection$subset, offset, contrasts)
+    if (!all(vapply(unused, is.null, NA)) || selection$na_given) {
+      refuse(
+        "A summary has its rows, weights and columns already. Give those arguments to
+        {.fn data_summary}."
+      )
+    }
+    return(learn_summary(fit, formula))
+  }
+  if (is_source(data)) {
+    return(learn_summary(fit, summarise_for(fit, formula, data, selection, offset, contrasts)))
+  }
+  if (!is.null(data)) {
+    data <- check_data(data, "data")
+  }
+  read <- read_design(parse_formula(formula, data, offset), data)
+  if (!is.null(fit$design)) {
+    check_same_model(fit$design, read$design, contrasts)
+    inputs <- find_objects(names(fit$design$inputs), data, environment(formula))
+    read$rows[c("values", "inputs")] <- read_new_rows(fit$design, inputs, TRUE, "data")[c(
       "values",
       "inputs"
     )]
   }
   rows <- apply_selection(read$rows, selection, data)
-  design <- if (continued) prior$design else freeze_design(read$design, rows, contrasts)
-  if (!is.null(rows$weights)) {
-    design$weights <- weights_formula(selection$weights, data, rows$size)
+  fit$design <- with_selection(
+    fit$design %||% freeze_design(read$design, rows, contrasts),
+    selection,
+    data,
+    rows
+  )
+  learn(fit, rows)
+}
+
+# A fit that continues from as_prior() reads a source on the earlier basis.
+summarise_for <- function(fit, formula, data, selection, offset, contrasts) {
+  if (is.null(fit$design)) {
+    return(summarise_data(formula, data, selection, offset, contrasts))
   }
-  design$na_action <- lasting_na_action(selection$na_action)
-  learn(new_fit(match.call(), design, prior, sigma2, prior_only, control), rows)
+  columns <- if ("." %in% all.vars(formula)) as.list(fit$design$inputs)
+  check_same_model(fit$design, parse_formula(formula, columns, offset), contrasts)
+  fit$design$weights <- NULL
+  summarise_like(fit$design, data, selection)
 }
 
 #' @rdname bayes_lm

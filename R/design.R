@@ -82,6 +82,10 @@ freeze_design <- function(design, rows, contrasts = NULL) {
     names %in% design$text
   )
   design$text <- NULL
+  code_design(design, row_count(rows), contrasts)
+}
+
+code_design <- function(design, n, contrasts) {
   factors <- factor_names(design)
   check_that(
     is.null(contrasts) || is.list(contrasts) && rlang::is_named2(contrasts),
@@ -99,7 +103,7 @@ freeze_design <- function(design, rows, contrasts = NULL) {
   if (!design$intercept) {
     design$codings <- absorb_intercept(design$codings, factors)
   }
-  with_columns(design, row_count(rows))
+  with_columns(design, n)
 }
 
 factor_names <- function(design) {
@@ -128,7 +132,11 @@ with_columns <- function(design, n) {
   names <- over_terms(
     design,
     function(variable, name, code) {
-      paste0(name, if (code == 2 && !is.null(variable$levels)) variable$levels else variable$labels)
+      paste0(
+        name,
+        if (code == 2 && !is.null(variable$levels)) variable$levels else variable$labels,
+        recycle0 = TRUE
+      )
     },
     function(a, b) paste(a, b, sep = ":")
   )

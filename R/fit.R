@@ -2,6 +2,7 @@
 #   format    the version of this layout
 #   design, summary   the frozen columns, and the summary of every row learnt from
 #   rows      a list of the batches of rows at hand
+#   dropped   for a fit that holds no rows, the count of those that had missing values
 #   prior, sigma2, prior_only, control   the model as the user gave it
 #   posterior, coefficients, seed
 new_fit <- function(call, design, prior, sigma2, prior_only, control) {
@@ -61,7 +62,11 @@ learn <- function(fit, rows) {
   } else {
     merge_summaries(fit$summary, read$summary, fit$design$intercept)
   }
-  fit$rows <- c(fit$rows, list(read$rows))
+  if (is.null(fit$dropped)) {
+    fit$rows <- c(fit$rows, list(read$rows))
+  } else {
+    fit$dropped <- fit$dropped + length(rows$omitted)
+  }
   solve_fit(fit)
 }
 
@@ -69,6 +74,7 @@ solve_fit <- function(fit) {
   if (inherits(fit$prior, "no_prior")) {
     return(fit)
   }
+  check_levels_vary(fit$design)
   fit$seed <- new_seed()
   fit$posterior <- fit_posterior(resolve_prior(fit$prior, fit$design, fit$summary), fit)
   coefficients <- replace(fit$posterior$coefficients, fit$posterior$aliased, NA)

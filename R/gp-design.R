@@ -42,10 +42,7 @@ read_gp <- function(formula, data, kernel, trend, selection) {
     function(x) diff(range(x)),
     0
   )
-  design$na_action <- lasting_na_action(selection$na_action)
-  if (!is.null(rows$weights)) {
-    design$weights <- weights_formula(selection$weights, data, rows$size)
-  }
+  design <- with_selection(design, selection, data, rows)
   list(design = design, rows = rows)
 }
 

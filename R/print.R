@@ -121,7 +121,9 @@ header_lines <- function(title, ...) {
 }
 
 format_formula <- function(fit) {
-  if (!is.null(fit$design$terms)) cli::ansi_strtrim(gsub(" +", " ", deparse1(formula(fit))), 200)
+  if (!is.null(fit$design$terms)) {
+    cli::ansi_strtrim(gsub(" +", " ", deparse1(stats::formula(fit$design$terms))), 200)
+  }
 }
 
 format_noise <- function(fit) {
@@ -138,7 +140,7 @@ format_noise <- function(fit) {
 
 format_rows <- function(fit) {
   count <- function(n) format(n, big.mark = ",", scientific = FALSE)
-  dropped <- sum(lengths(lapply(fit$rows, `[[`, "omitted")))
+  dropped <- dropped_count(fit)
   paste0(
     count(fit$summary$n),
     if (fit$summary$n == 1) " row" else " rows",

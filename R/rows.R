@@ -147,67 +147,6 @@ new_rows <- function(values, inputs, size, data) {
   )
 }
 
-# Applies `subset`, `weights` and `na.action` as lm() does, without copying the columns.
-select_rows <- function(rows, subset, weights, na_action) {
-  if (!is.null(subset)) {
-    rows$index <- subset_index(subset, rows)
-  }
-  if (!is.null(weights)) {
-    rows$weights <- take(check_weights(weights, rows$size), rows$index)
-  }
-  incomplete <- cpp_incomplete_rows(
-    as_columns(rows, lapply(rows$values, function(x) list(list(x, NULL)))),
-    conjugate_runtime()
-  )
-  if (anyNA(rows$weights)) {
-    incomplete <- sort(union(incomplete, which(is.na(rows$weights))))
-  }
-  if (length(incomplete) > 0) {
-    rows <- drop_incomplete(rows, incomplete, na_action)
-  }
-  check_weight_values(rows)
-  rows
-}
-
-subset_index <- function(subset, rows) {
-  ok <- if (is.logical(subset)) {
-    length(subset) %in% c(1, rows$size)
-  } else {
-    is.character(subset) || is.numeric(subset) && all(abs(subset) <= rows$size, na.rm = TRUE)
-  }
-  check_that(ok, subset, "subset", "a logical value for each row, or row numbers or names")
-  index <- if (is.character(subset)) match(subset, rows$row_names) else seq_len(rows$size)[subset]
-  if (is.character(subset) && anyNA(index)) {
-    refuse("{.arg subset} names rows that the data lack: {some(subset[is.na(index)])}.")
-  }
-  index[!is.na(index)]
-}
-
-drop_incomplete <- function(rows, incomplete, na_action) {
-  action <- match.fun(na_action %||% "na.pass")
-  if (identical(action, stats::na.omit) || identical(action, stats::na.exclude)) {
-    labels <- row_labels(slice_rows(rows, incomplete))
-    rows <- slice_rows(rows, seq_len(row_count(rows))[-incomplete])
-    rows$omitted <- structure(
-      incomplete,
-      names = labels,
-      class = if (identical(action, stats::na.omit)) "omit" else "exclude"
-    )
-    return(rows)
-  }
-  if (identical(action, stats::na.fail)) {
-    check_finite(slice_rows(rows, incomplete[1]))
-  }
-  frame <- action(rows_frame(rows))
-  kept <- match(row.names(frame), make.unique(row_labels(rows)))
-  rows$inputs <- lapply(rows$inputs, function(x) take(take(x, rows$index), kept))
-  replaced <- new_rows(as.list(frame)[seq_along(rows$values)], rows$inputs, nrow(frame), frame)
-  names(replaced$values) <- names(rows$values)
-  replaced$weights <- frame[["(weights)"]]
-  replaced$omitted <- attr(frame, "na.action")
-  replaced
-}
-
 rows_frame <- function(rows) {
   columns <- lapply(rows$values, take, rows$index)
   names(columns) <- sub("^`(.*)`$", "\\1", names(columns))
@@ -249,33 +188,4 @@ own_copy <- function(objects, data) {
   } else {
     objects
   }
-}
-
-# `selection` holds the user's `subset` and `weights`, as quosures, and `na_action`.
-apply_selection <- function(rows, selection, data) {
-  select_rows(
-    rows,
-    evaluate_in(selection$subset, data),
-    evaluate_in(selection$weights, data),
-    selection$na_action
-  )
-}
-
-evaluate_in <- function(quosure, data) {
-  if (!is.null(quosure)) {
-    rlang::eval_tidy(
-      quosure,
-      if (!is.null(data)) as.list(data)[intersect(all.vars(quosure), names(data))]
-    )
-  }
-}
-
-# An `na.action` in a form that a fit can keep for later rows.
-lasting_na_action <- function(action) {
-  for (name in c("na.omit", "na.exclude", "na.fail", "na.pass")) {
-    if (identical(action, name) || identical(action, getExportedValue("stats", name))) {
-      return(name)
-    }
-  }
-  if (is.function(action)) detach_function(action, "na.action") else action
 }

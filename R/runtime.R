@@ -9,7 +9,9 @@
 #' conjugate_runtime()
 #' @export
 conjugate_runtime <- function() {
-  if (is.null(the$builds)) {
+  # A forked worker has a share of the cores of its own.
+  if (!identical(the$process, Sys.getpid())) {
+    the$process <- Sys.getpid()
     the$cores <- as.integer(parallelly::availableCores())
     the$builds <- cpp_builds()
   }

@@ -5,8 +5,8 @@
 #' posterior modes at each value, and need no sampling. The prior's `penalty` and
 #' `standardize` apply, but not its own `lambda`.
 #'
-#' @param x A numeric matrix of predictors, a formula, or a fit from [bayes_lm()]. For the methods,
-#'   a path.
+#' @param x A numeric matrix of predictors, a formula, a [data_summary()], or a fit from
+#'   [bayes_lm()]. For the methods, a path.
 #' @param y A numeric vector of responses for a matrix, or a data frame for a formula.
 #' @param prior A prior with a `lambda`. The default is the fit's prior, or else [prior_ridge()].
 #' @param lambda A numeric vector of positive values, or `NULL` to span the whole range over which
@@ -32,7 +32,7 @@ shrinkage_path <- function(x, y = NULL, prior = NULL, lambda = NULL, data = y, .
     check_no_dots(...)
     fit <- x
   } else {
-    fit <- if (inherits(x, "formula")) {
+    fit <- if (inherits(x, c("formula", "data_summary"))) {
       bayes_lm(x, data, no_prior(), ...)
     } else {
       bayes_lm_fit(x, y, no_prior(), ...)

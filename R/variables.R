@@ -149,12 +149,12 @@ describe_variable <- function(value, expression, name, rows, was_text) {
 # Adds the contrast matrix, by the rules of model.matrix().
 with_coding <- function(variable, name) {
   levels <- variable$levels
-  if (length(levels) < 2) {
-    refuse(
-      "{.var {name}} has only the level {.val {levels}} in these rows. Remove it from the formula."
-    )
-  }
   variable$contrasts <- variable$contrasts %||% getOption("contrasts")[[1 + variable$ordered]]
+  # A lone level has no contrasts. A summary may hold one until a merge brings more.
+  if (length(levels) < 2) {
+    variable[c("coding", "labels")] <- list(matrix(0, length(levels), 0), character())
+    return(variable)
+  }
   template <- structure(seq_along(levels), levels = levels, class = "factor")
   rule <- variable$contrasts
   variable$coding <- tryCatch(
@@ -188,5 +188,14 @@ as_factor <- function(x) {
     x
   } else {
     factor(x)
+  }
+}
+
+check_levels_vary <- function(design) {
+  for (name in names(which(lengths(design_levels(design)) < 2))) {
+    refuse(
+      "{.var {name}} has only the level {.val {design$variables[[name]]$levels}} in these rows.
+      Remove it from the formula."
+    )
   }
 }

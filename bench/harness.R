@@ -60,14 +60,15 @@ simulate_design <- function(n, p, active = p, rho = 0, size = 1 / sqrt(active)) 
   list(x = x, y = drop(x[, seq_len(active)] %*% rnorm(active, sd = size)) + rnorm(n))
 }
 
-# The growth of the process's peak resident memory while `run` runs, in bytes. Linux only.
-peak_growth <- function(run) {
+# The growth of the process's peak resident memory while `run` runs, or the `whole` of it, in bytes.
+# Linux only.
+peak_growth <- function(run, whole = FALSE) {
   kilobytes <- function(field) {
     as.double(gsub("\\D", "", grep(field, readLines("/proc/self/status"), value = TRUE)))
   }
   gc()
   writeLines("5", "/proc/self/clear_refs")
-  before <- kilobytes("^VmRSS")
+  before <- if (whole) 0 else kilobytes("^VmRSS")
   run()
   1024 * (kilobytes("^VmHWM") - before)
 }

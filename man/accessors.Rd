@@ -17,9 +17,9 @@
 
 \method{terms}{bayes_fit}(x, ...)
 
-\method{model.frame}{bayes_fit}(formula, ...)
+\method{model.frame}{bayes_fit}(formula, newdata = NULL, ...)
 
-\method{model.matrix}{bayes_lm}(object, ...)
+\method{model.matrix}{bayes_lm}(object, newdata = NULL, ...)
 
 \method{weights}{bayes_fit}(object, ...)
 
@@ -33,6 +33,8 @@ their own arguments to these generics.}
 
 \item{formula}{For \code{update()}, a formula of changes, as for \code{\link[=update.formula]{update.formula()}}. For
 \code{model.frame()}, a fitted model.}
+
+\item{newdata}{A data frame to use in place of the fit's rows, or \code{NULL}.}
 
 \item{evaluate}{\code{TRUE} to fit the updated model, or \code{FALSE} to return its call.}
 }

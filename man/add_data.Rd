@@ -13,7 +13,8 @@ as_prior(fit)
 \item{fit}{A fitted model.}
 
 \item{newdata}{A data frame with the response and the predictors, and the columns of any weights
-or offset. For a fit from \code{\link[=bayes_lm_fit]{bayes_lm_fit()}}, a list with \code{x}, \code{y} and any \code{weights}.}
+or offset. For a fit from \code{\link[=bayes_lm_fit]{bayes_lm_fit()}}, a list with \code{x}, \code{y} and any \code{weights}. A linear
+model also takes a \code{\link[=data_summary]{data_summary()}}, or any of its sources.}
 
 \item{weights}{A numeric vector of weights for the new rows. By default, the fit's \code{weights}
 expression is evaluated in \code{newdata}.}

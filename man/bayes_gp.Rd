@@ -23,7 +23,8 @@ bayes_gp(
 \item{formula}{A formula whose right side gives the kernel's inputs, and any offset. Each level
 of a factor is an input.}
 
-\item{data}{A data frame, list or environment. By default, variables come from the formula's
+\item{data}{A data frame, list or environment, or one of the large sources listed under
+\code{\link[=data_summary]{data_summary()}}. By default, variables come from the formula's
 environment.}
 
 \item{kernel}{A \link{kernel}.}

@@ -30,9 +30,10 @@ bayes_lm_fit(
 )
 }
 \arguments{
-\item{formula}{A formula, as for \code{\link[=lm]{lm()}}.}
+\item{formula}{A formula, as for \code{\link[=lm]{lm()}}, or a \code{\link[=data_summary]{data_summary()}}.}
 
-\item{data}{A data frame, list or environment. By default, variables come from the formula's
+\item{data}{A data frame, list or environment, or one of the large sources listed under
+\code{\link[=data_summary]{data_summary()}}. By default, variables come from the formula's
 environment.}
 
 \item{prior}{A prior for the coefficients, such as \code{\link[=prior_flat]{prior_flat()}} or \code{\link[=prior_ridge]{prior_ridge()}}.}

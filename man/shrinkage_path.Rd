@@ -13,8 +13,8 @@ shrinkage_path(x, y = NULL, prior = NULL, lambda = NULL, data = y, ...)
 \method{plot}{shrinkage_path}(x, ...)
 }
 \arguments{
-\item{x}{A numeric matrix of predictors, a formula, or a fit from \code{\link[=bayes_lm]{bayes_lm()}}. For the methods,
-a path.}
+\item{x}{A numeric matrix of predictors, a formula, a \code{\link[=data_summary]{data_summary()}}, or a fit from
+\code{\link[=bayes_lm]{bayes_lm()}}. For the methods, a path.}
 
 \item{y}{A numeric vector of responses for a matrix, or a data frame for a formula.}
 

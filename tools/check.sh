@@ -5,5 +5,5 @@ rm -rf build/check
 mkdir -p build/check
 cd build/check
 R CMD build ../..
-R CMD check --no-manual "$@" conjugate_*.tar.gz
+_R_CHECK_FORCE_SUGGESTS_=false R CMD check --no-manual "$@" conjugate_*.tar.gz
 ! grep -E '^Status:.*(WARNING|ERROR)' conjugate.Rcheck/00check.log

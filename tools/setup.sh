@@ -11,8 +11,13 @@ case "$1" in
     ;;
   test)
     system="r-base-dev"
-    built="testthat bit64 callr data.table tibble glmnet posterior foreach doParallel"
+    built="testthat bit64 callr data.table tibble glmnet posterior foreach doParallel future RSQLite dbplyr"
     cran="bayesreg lars"
+    ;;
+  current)
+    system=""
+    built=""
+    cran="bayesreg"
     ;;
   lint)
     system="clang-format clang-tidy pandoc qpdf"
@@ -21,8 +26,8 @@ case "$1" in
     ;;
   bench)
     system="r-base-dev libopenblas0-pthread"
-    built="glmnet MCMCpack mgcv posterior"
-    cran="Rcpp RcppEigen fixest collapse rrBLUP lars BayesianLasso BGLR bayesreg bayeslm Mhorseshoe hetGP"
+    built="callr glmnet loo MCMCpack mgcv posterior rstanarm"
+    cran="Rcpp RcppEigen fixest collapse rrBLUP lars BayesianLasso BGLR bayesreg bayeslm Mhorseshoe hetGP biglm BAS"
     ;;
 esac
 

@@ -10,6 +10,10 @@ results <- as.data.frame(testthat::test_dir(
   stop_on_failure = FALSE
 ))
 failed <- results$failed > 0 | results$error | results$warning > 0
+# The current-R environment has every suggested package, so there a skip is a failure.
+if (nzchar(Sys.getenv("CONJUGATE_NO_SKIPS"))) {
+  failed <- failed | results$skipped
+}
 skipped <- results$skipped & !failed
 cat(sum(!failed & !skipped), " passed, ", sum(failed), " failed", sep = "")
 cat(if (any(skipped)) paste0(", ", sum(skipped), " skipped"), "\n", sep = "")

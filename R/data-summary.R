@@ -1,0 +1,208 @@
+#' Summarise data once, and fit it many times
+#'
+#' A linear model sees its data only through a small summary, of about \eqn{p^2} numbers for \eqn{p}
+#' coefficients. `data_summary()` makes it from a data frame or from data too large for memory, and
+#' [bayes_lm()] takes it in place of a formula, under any prior. A summary is plain data, so it can
+#' be saved. `merge()` joins two into the summary of all their rows.
+#'
+#' @section Sources:
+#' Here, in [bayes_lm()] and in [add_data()], the data can be:
+#'
+#' * [chunks()], read by a function of your own;
+#' * an Arrow dataset, table or query, of Parquet or CSV files;
+#' * a dbplyr table or query, or the result of `DBI::dbSendQuery()`, which is cleared and whose
+#'   statement is run afresh;
+#' * a sparklyr table, whose partitions are summarised where they lie, so this package must be
+#'   installed on the executors. The driver sees their summaries, and the first 100 rows for their
+#'   types.
+#'
+#' Only the columns that the model uses are read.
+#'
+#' @section Any chunking gives the same fit:
+#' Factor levels take one extra pass over the data. So do `poly()`, `scale()`, the boundaries of
+#' splines, and a `mean()`, `sd()`, `var()`, `min()`, `max()` or `range()` in a term. What cannot be
+#' made exact is refused, with what to write instead: quantiles, including the default knots of a
+#' spline, and terms like `rank(x)`.
+#'
+#' Summaries made apart can be merged if their terms are the same, even where their factor levels
+#' differ. A basis such as `poly()` must also be the same, so make the second summary with the first
+#' as its `formula`.
+#'
+#' @inheritParams bayes_lm
+#' @param formula A formula; or a summary or fit, whose terms, bases, weights and contrasts are
+#'   used.
+#' @param data A data frame, or one of the sources below.
+#' @param x,y Summaries.
+#' @param ... Must be empty.
+#' @return A summary, of class `data_summary`.
+#' @examples
+#' first <- data_summary(mpg ~ poly(wt, 2) + factor(cyl), mtcars[1:20, ])
+#' both <- merge(first, data_summary(first, mtcars[21:32, ]))
+#' both
+#' log_evidence(bayes_lm(both, prior = prior_ridge()))
+#' log_evidence(bayes_lm(both, prior = prior_g()))
+#' @export
+data_summary <- function(formula, data, weights, subset, na.action, offset, contrasts = NULL) {
+  selection <- new_selection(
+    rlang::enquo(weights),
+    rlang::enquo(subset),
+    if (!missing(na.action)) list(na.action)
+  )
+  summarise_data(
+    formula,
+    if (!missing(data)) data,
+    selection,
+    if (!missing(offset)) substitute(offset),
+    contrasts
+  )
+}
+
+summarise_data <- function(formula, data, selection, offset, contrasts) {
+  if (inherits(formula, c("data_summary", "bayes_lm"))) {
+    check_that(
+      is.null(offset) && is.null(contrasts),
+      offset %||% contrasts,
+      "offset` and `contrasts",
+      "left out, since `formula` brings its own"
+    )
+    return(summarise_like(formula$design, data, selection))
+  }
+  source <- as_source(data)
+  if (!is.null(source)) {
+    return(summarise_source(stream_design(formula, source, selection, offset), source, contrasts))
+  }
+  if (!is.null(data)) {
+    data <- check_data(data, "data")
+  }
+  read <- read_design(parse_formula(formula, data, offset), data)
+  rows <- apply_selection(read$rows, selection, data)
+  design <- with_selection(freeze_design(read$design, rows, contrasts), selection, data, rows)
+  new_summary(design, summarise_rows(design, rows)$summary, length(rows$omitted))
+}
+
+new_summary <- function(design, summary, dropped) {
+  structure(
+    list(format = 1L, design = design, summary = summary, dropped = as.double(dropped)),
+    class = "data_summary"
+  )
+}
+
+# The summary of further data on an earlier design's basis.
+summarise_like <- function(design, data, selection) {
+  if (is.null(design$terms)) {
+    refuse("A fit from {.fn bayes_lm_fit} has no formula to read further data with.")
+  }
+  source <- as_source(data) %||%
+    chunk_source(list(check_data(data, "data")), identity, parallel = FALSE)
+  if (is.null(selection$weights) && !is.null(design$weights)) {
+    selection$weights <- rlang::new_quosure(design$weights[[2]], environment(design$weights))
+  }
+  design$na_action <- if (selection$na_given) {
+    lasting_na_action(selection$na_action)
+  } else {
+    design$na_action
+  }
+  summarise_source(with_stream_selection(design, selection, source), source, known = TRUE)
+}
+
+#' @rdname data_summary
+#' @export
+merge.data_summary <- function(x, y, ...) {
+  check_no_dots(...)
+  check_that(inherits(y, "data_summary"), y, "y", "a result of data_summary()")
+  check_same_design(x$design, y$design)
+  design <- joint_design(x$design, y$design, x$summary$n + y$summary$n)
+  parts <- lapply(list(x, y), function(part) {
+    same <- identical(part$design$names, design$names) &&
+      identical(design_levels(part$design), design_levels(design))
+    if (same) part$summary else recode_summary(part$summary, part$design, design)
+  })
+  new_summary(
+    design,
+    merge_summaries(parts[[1]], parts[[2]], design$intercept),
+    x$dropped + y$dropped
+  )
+}
+
+design_levels <- function(design) {
+  lapply(design$variables[factor_names(design)], `[[`, "levels")
+}
+
+joint_design <- function(a, b, n) {
+  unseen <- Filter(length, Map(setdiff, design_levels(b), design_levels(a)[factor_names(b)]))
+  a$weights <- a$weights %||% b$weights
+  if (length(unseen) == 0) a else extend_design(a, unseen, lapply(b$variables, `[[`, "declared"), n)
+}
+
+check_same_design <- function(a, b) {
+  differ <- function(what, advice = "Summarise both with the same formula and types of column.") {
+    refuse(c("The summaries cannot be merged, because they differ in {what}.", i = "{advice}"))
+  }
+  shapes <- lapply(list(a, b), model_shape)
+  if (!identical(shapes[[1]], shapes[[2]])) {
+    differ(sprintf(
+      "their terms: one has %s, and the other %s",
+      some(shapes[[1]]),
+      some(shapes[[2]])
+    ))
+  }
+  for (name in names(a$expressions)) {
+    used <- all.vars(a$expressions[[name]])
+    types <- lapply(list(a, b), function(design) {
+      design$inputs[names(a$inputs)[names(a$inputs) %in% used]]
+    })
+    parts <- lapply(list(a, b), function(design) {
+      list(design$expressions[[name]], mget(intersect(used, names(design$env)), design$env))
+    })
+    if (name %in% c(a$dependent, b$dependent) || !identical(parts[[1]], parts[[2]])) {
+      differ(
+        sprintf("what `%s` took from their data", name),
+        "Make the second with the first as its formula: data_summary(first, data)."
+      )
+    }
+    kinds <- lapply(list(a, b), function(design) {
+      variable <- design$variables[[name]]
+      if (is.null(variable$levels)) list(variable$labels) else variable$contrasts
+    })
+    if (!identical(unname(types[[1]]), unname(types[[2]])) || !identical(kinds[[1]], kinds[[2]])) {
+      differ(sprintf("the type, columns or contrasts of `%s`", name))
+    }
+  }
+}
+
+#' @export
+print.data_summary <- function(x, ...) {
+  cat(
+    header_lines(
+      "Summary of data",
+      Formula = format_formula(x),
+      Data = format_rows(x),
+      Columns = some(x$design$names)
+    ),
+    sep = "\n"
+  )
+  invisible(x)
+}
+
+#' @export
+nobs.data_summary <- function(object, ...) {
+  object$summary$n
+}
+
+# A fit that has learnt from a summary, and so no longer holds all its rows.
+learn_summary <- function(fit, summary) {
+  if (!is.null(fit$summary)) {
+    summary <- merge(new_summary(fit$design, fit$summary, dropped_count(fit)), summary)
+  }
+  fit[c("design", "summary", "dropped", "rows")] <- list(
+    summary$design,
+    summary$summary,
+    summary$dropped,
+    list()
+  )
+  solve_fit(fit)
+}
+
+dropped_count <- function(fit) {
+  sum(fit$dropped, lengths(lapply(fit$rows, `[[`, "omitted")))
+}

@@ -1,0 +1,21 @@
+test_that("chunks are read on the plan's worker processes, which are sent references", {
+  skip_on_cran()
+  skip_if_not_installed("future")
+  withr::local_options(parallelly.makeNodePSOCK.master = "127.0.0.1")
+  previous <- future::plan(future::multisession, workers = 2)
+  withr::defer(future::plan(previous))
+  folder <- withr::local_tempdir()
+  files <- file.path(folder, paste0(1:5, ".rds"))
+  Map(saveRDS, split(stream_data, rep(1:5, each = 24)), files)
+  clutter <- runif(2e6)
+  withr::local_options(future.globals.maxSize = 1e6)
+  read <- function(file) {
+    file.create(file.path(folder, paste0("process", Sys.getpid())))
+    readRDS(file)
+  }
+  expect_whole_fit(chunks(files, read))
+  expect_length(setdiff(list.files(folder, "process"), paste0("process", Sys.getpid())), 2)
+  expect_false(paste0("process", Sys.getpid()) %in% list.files(folder))
+  writeLines("spoilt", files[4])
+  expect_refusal(bayes_lm(y ~ x, chunks(files, read)), "chunk 4")
+})

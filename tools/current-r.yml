@@ -1,0 +1,38 @@
+# A current R with every suggested package. dbplyr 2.6 breaks this sparklyr.
+channels:
+  - conda-forge
+dependencies:
+  - r-base=4.5
+  - openjdk=17
+  - pyspark=4.1
+  - r-sparklyr=1.9.3
+  - r-dbplyr=2.5
+  - r-arrow
+  - r-bayesplot
+  - r-bh
+  - r-bit64
+  - r-broom
+  - r-callr
+  - r-cli
+  - r-data.table
+  - r-digest
+  - r-doparallel
+  - r-duckdb
+  - r-emmeans
+  - r-future
+  - r-glmnet
+  - r-lars
+  - r-loo
+  - r-marginaleffects
+  - r-parallelly
+  - r-parsnip
+  - r-posterior
+  - r-rcpp
+  - r-rcppeigen
+  - r-rlang
+  - r-rsqlite
+  - r-rstanarm
+  - r-rstantools
+  - r-testthat
+  - r-tibble
+  - r-withr
