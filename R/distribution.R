@@ -43,7 +43,9 @@ marginal_distribution <- function(x) {
     function(at) {
       vapply(
         at,
-        function(value) sum(x$weight * stats::dt((value - x$location) / x$scale, x$df) / x$scale),
+        function(value) {
+          sum((x$weight * stats::dt((value - x$location) / x$scale, x$df) / x$scale)[x$scale > 0])
+        },
         0
       )
     }

@@ -31,7 +31,7 @@ listed_draws <- function(fit, n) {
 }
 
 #' @export
-listed_draws.exact_posterior <- function(fit, n) {
+listed_draws.default <- function(fit, n) {
   parameter_draws(fit, n, new_seed())
 }
 

@@ -11,7 +11,10 @@ exact_marginals <- function(components, nodes, noise = 0) {
   } else {
     rep(nodes$variance, each = nrow(unscaled))
   }
-  marginals(components$location, sqrt(unscaled * variance), nodes$weight, nodes$df)
+  c(
+    marginals(components$location, sqrt(unscaled * variance), nodes$weight, nodes$df),
+    on_grid = !is.null(nodes$lambda)
+  )
 }
 
 #' @export

@@ -5,8 +5,9 @@ marginals <- function(location, scale, weight, df, unidentified = NULL) {
   list(location = location, scale = scale, weight = weight, df = df, unidentified = unidentified)
 }
 
+# An engine that knows the means better than its components do supplies them as `mean`.
 marginal_mean <- function(x) {
-  if (length(x$weight) == 1) c(x$location) else drop(x$location %*% x$weight)
+  x[["mean"]] %||% if (length(x$weight) == 1) c(x$location) else drop(x$location %*% x$weight)
 }
 
 # The variance of a Student t over its squared scale.
@@ -23,6 +24,8 @@ marginal_sd <- function(x) {
   k <- length(x$weight)
   if (k > 1) {
     variance <- variance + drop((x$location - marginal_mean(x))^2 %*% x$weight)
+  }
+  if (isTRUE(x$on_grid) && k > 1) {
     # A grid reaches far into both tails. If its last nodes still matter, the integral diverges.
     edges <- x$weight[1] * x$scale[, 1]^2 + x$weight[k] * x$scale[, k]^2
     variance[which(edges > 1e-6 * within)] <- Inf

@@ -33,12 +33,7 @@ plot_coefficients <- function(fit, parameters = NULL, level = 0.95, ...) {
 }
 
 draw_forest <- function(table, colours, extra) {
-  labels <- cli::ansi_strtrim(table$term, 28)
-  size <- min(0.9, graphics::par("fin")[2] * 0.62 / (nrow(table) * graphics::par("csi") * 0.8))
-  local_margins(
-    left = 1.5 + max(graphics::strwidth(labels, "inches", cex = size)) / graphics::par("csi"),
-    .envir = parent.frame()
-  )
+  label <- local_row_labels(table$term, .envir = parent.frame())
   y <- rev(seq_len(nrow(table)))
   open_panel(
     c(0, table$lower, table$upper),
@@ -48,7 +43,7 @@ draw_forest <- function(table, colours, extra) {
     extra,
     yaxt = "n"
   )
-  graphics::mtext(labels, 2, 0.5, at = y, las = 1, cex = size * graphics::par("cex"))
+  label(y)
   graphics::abline(v = 0, lty = 3, col = inks[["guide"]])
   graphics::segments(table$lower, y, table$upper, col = colours, lwd = 2)
   graphics::points(table$mean, y, pch = 16, col = colours)

@@ -77,6 +77,9 @@ contour_window <- function(spans, extra) {
 
 # Draws have no width of their own, so they get that of a kernel density estimate.
 smooth_pair <- function(pair) {
+  if (any(pair$scale == 0)) {
+    refuse("These coefficients can be exactly zero, so they have no contours.")
+  }
   if (is.null(pair$scale)) {
     kept <- unique(round(seq(1, length(pair$weight), length.out = 1000)))
     pair$location <- pair$location[, kept]

@@ -143,3 +143,16 @@ spread_labels <- function(y, gap) {
   steps <- gap * seq_along(y)
   (stats::isoreg(sort(y) - steps)$yf + steps)[rank(y, ties.method = "first")]
 }
+
+# Margins with room on the left for a label on each row. Returns the function that writes them.
+local_row_labels <- function(labels, ..., .envir = parent.frame()) {
+  labels <- cli::ansi_strtrim(labels, 28)
+  line <- graphics::par("csi")
+  size <- min(0.9, 0.78 * graphics::par("fin")[2] / (length(labels) * line))
+  local_margins(
+    left = 1.5 + max(graphics::strwidth(labels, "inches", cex = size)) / line,
+    ...,
+    .envir = .envir
+  )
+  function(y) graphics::mtext(labels, 2, 0.5, at = y, las = 1, cex = size * graphics::par("cex"))
+}

@@ -22,6 +22,8 @@
 #'   others integrated out, as regions of 50% and 95% probability.
 #' * `"trace"` (`parameters`): the chains of a sampled fit. By default, the scale parameters and the
 #'   coefficients that mixed worst.
+#' * `"inclusion"`: for [bayes_average()], and its default, each term's probability beside the terms
+#'   of the best models.
 #' * `"residuals"`: standardised residuals against fitted values and against normal quantiles.
 #' * `"predictive"` (`n`): the density of the response among those of `n` simulated data sets.
 #'

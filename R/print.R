@@ -21,7 +21,7 @@ summary.bayes_lm <- function(object, level = 0.95, ...) {
   check_no_dots(...)
   coefficients <- coefficient_table(object, level)
   estimated <- Filter(function(x) is.null(x$fixed), scale_distributions(object))
-  diagnostics <- object$posterior$diagnostics
+  diagnostics <- object$posterior[["diagnostics"]]
   scales <- t(vapply(estimated, function(x) x$quantile((1 + c(0, -level, level)) / 2), numeric(3)))
   colnames(scales) <- c("median", interval_labels(level))
   if (!is.null(diagnostics)) {
@@ -91,7 +91,7 @@ print.summary.bayes_lm <- function(x, digits = 4, max_rows = 50, ...) {
 # Parameters differ in units, so each number is rounded on its own.
 print_table <- function(x, digits) {
   text <- array(vapply(x, format, "", digits = digits), dim(x), dimnames(x))
-  decimals <- c("P(> 0)" = 3L, rhat = 3L, ess_bulk = 0L, ess_tail = 0L)
+  decimals <- c("P(> 0)" = 3L, inclusion = 3L, rhat = 3L, ess_bulk = 0L, ess_tail = 0L)
   for (name in intersect(colnames(x), names(decimals))) {
     text[, name] <- sprintf("%.*f", decimals[[name]], x[, name])
   }
@@ -111,6 +111,7 @@ fit_header <- function(fit) {
     Noise = format_noise(fit),
     Data = format_rows(fit),
     Draws = format_draws(fit$posterior),
+    Models = format_models(fit$posterior),
     Aliased = if (length(aliased) > 0) paste(some(aliased), "(explained by earlier columns)")
   )
 }

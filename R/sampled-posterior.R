@@ -47,10 +47,11 @@ stored_draws <- function(fit, rows) {
   draws
 }
 
-# A random selection, which repeats draws only once all have been used.
+# All the draws in order; or a random selection, which repeats them only once all have been used.
 #' @export
 posterior_draws.sampled_posterior <- function(fit, n, seed) {
-  stored_draws(fit, rep_len(order(cpp_uniforms(component_count(fit), seed)), n))
+  total <- component_count(fit)
+  stored_draws(fit, if (n == total) TRUE else rep_len(order(cpp_uniforms(total, seed)), n))
 }
 
 #' @export
@@ -77,7 +78,7 @@ scale_distributions.sampled_posterior <- function(fit) {
 log_evidence.sampled_posterior <- function(fit) {
   refuse(c(
     "The evidence of a sampled fit has no closed form.",
-    i = "Compare its predictions instead, or use {.fn prior_ridge} or {.fn prior_g}."
+    i = "Compare it by {.fn leave_one_out} instead, or use {.fn prior_ridge} or {.fn prior_g}."
   ))
 }
 
@@ -95,7 +96,7 @@ lambda_posterior.sampled_posterior <- function(fit) {
 }
 
 format_draws <- function(posterior) {
-  if (!is.null(posterior$diagnostics)) {
+  if (!is.null(posterior$chains)) {
     sprintf(
       "%s from %d chains, %s (R-hat at most %.3f, ESS at least %.0f)",
       format(nrow(posterior$draws), big.mark = ","),

@@ -12,8 +12,8 @@ prior_view <- function(fit) {
 
 #' @export
 prior_view.bayes_lm <- function(fit) {
-  if (fit$prior_only) {
-    return(fit)
+  if (fit$prior_only || inherits(fit, "bayes_average")) {
+    return(if (fit$prior_only) fit)
   }
   fit$sigma2 <- fit$posterior$sigma2 %||% fit$sigma2 %||% max(sigma(fit)^2, .Machine$double.xmin)
   fit$prior_only <- fit$flat_allowed <- TRUE

@@ -41,6 +41,8 @@ only the clearest are named.
 others integrated out, as regions of 50\% and 95\% probability.
 \item \code{"trace"} (\code{parameters}): the chains of a sampled fit. By default, the scale parameters and the
 coefficients that mixed worst.
+\item \code{"inclusion"}: for \code{\link[=bayes_average]{bayes_average()}}, and its default, each term's probability beside the terms
+of the best models.
 \item \code{"residuals"}: standardised residuals against fitted values and against normal quantiles.
 \item \code{"predictive"} (\code{n}): the density of the response among those of \code{n} simulated data sets.
 }

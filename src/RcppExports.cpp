@@ -11,6 +11,69 @@ Rcpp::Rostream<true>&  Rcpp::Rcout = Rcpp::Rcpp_cout_get();
 Rcpp::Rostream<false>& Rcpp::Rcerr = Rcpp::Rcpp_cerr_get();
 #endif
 
+// cpp_average
+Rcpp::List cpp_average(const Rcpp::List& space, const Rcpp::List& summary, const Rcpp::List& control, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_average(SEXP spaceSEXP, SEXP summarySEXP, SEXP controlSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type space(spaceSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type summary(summarySEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type control(controlSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_average(space, summary, control, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_averaged
+Rcpp::List cpp_averaged(const Rcpp::List& space, const Rcpp::List& summary, const Rcpp::List& models, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_averaged(SEXP spaceSEXP, SEXP summarySEXP, SEXP modelsSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type space(spaceSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type summary(summarySEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type models(modelsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_averaged(space, summary, models, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_averaged_components
+Rcpp::List cpp_averaged_components(SEXP averaged, const Rcpp::List& columns, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_averaged_components(SEXP averagedSEXP, SEXP columnsSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type averaged(averagedSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type columns(columnsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_averaged_components(averaged, columns, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_averaged_within
+Rcpp::NumericMatrix cpp_averaged_within(SEXP averaged, const Rcpp::NumericVector& weights, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_averaged_within(SEXP averagedSEXP, SEXP weightsSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type averaged(averagedSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type weights(weightsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_averaged_within(averaged, weights, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_averaged_draws
+Rcpp::NumericMatrix cpp_averaged_draws(SEXP averaged, const Rcpp::IntegerVector& which, int columns, const Rcpp::NumericVector& seed);
+RcppExport SEXP _conjugate_cpp_averaged_draws(SEXP averagedSEXP, SEXP whichSEXP, SEXP columnsSEXP, SEXP seedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type averaged(averagedSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type which(whichSEXP);
+    Rcpp::traits::input_parameter< int >::type columns(columnsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type seed(seedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_averaged_draws(averaged, which, columns, seed));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_builds
 Rcpp::CharacterVector cpp_builds();
 RcppExport SEXP _conjugate_cpp_builds() {
@@ -230,6 +293,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_gp_precisions
+Rcpp::NumericVector cpp_gp_precisions(const Rcpp::List& posterior, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_gp_precisions(SEXP posteriorSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type posterior(posteriorSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_gp_precisions(posterior, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_solver
 SEXP cpp_solver(const Rcpp::List& summary, const Rcpp::List& prior, const Rcpp::List& runtime);
 RcppExport SEXP _conjugate_cpp_solver(SEXP summarySEXP, SEXP priorSEXP, SEXP runtimeSEXP) {
@@ -420,6 +494,21 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_leave_one_out
+Rcpp::NumericMatrix cpp_leave_one_out(SEXP solver, const Rcpp::List& columns, const Rcpp::NumericVector& y, const Rcpp::NumericVector& weights, const Rcpp::List& nodes, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_leave_one_out(SEXP solverSEXP, SEXP columnsSEXP, SEXP ySEXP, SEXP weightsSEXP, SEXP nodesSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type columns(columnsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type y(ySEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type weights(weightsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type nodes(nodesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_leave_one_out(solver, columns, y, weights, nodes, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_sample
 Rcpp::List cpp_sample(SEXP solver, const Rcpp::List& model, const Rcpp::List& control, const Rcpp::Function& report, const Rcpp::List& runtime);
 RcppExport SEXP _conjugate_cpp_sample(SEXP solverSEXP, SEXP modelSEXP, SEXP controlSEXP, SEXP reportSEXP, SEXP runtimeSEXP) {
@@ -450,6 +539,11 @@ END_RCPP
 }
 
 static const R_CallMethodDef CallEntries[] = {
+    {"_conjugate_cpp_average", (DL_FUNC) &_conjugate_cpp_average, 4},
+    {"_conjugate_cpp_averaged", (DL_FUNC) &_conjugate_cpp_averaged, 4},
+    {"_conjugate_cpp_averaged_components", (DL_FUNC) &_conjugate_cpp_averaged_components, 3},
+    {"_conjugate_cpp_averaged_within", (DL_FUNC) &_conjugate_cpp_averaged_within, 3},
+    {"_conjugate_cpp_averaged_draws", (DL_FUNC) &_conjugate_cpp_averaged_draws, 4},
     {"_conjugate_cpp_builds", (DL_FUNC) &_conjugate_cpp_builds, 0},
     {"_conjugate_cpp_incomplete_rows", (DL_FUNC) &_conjugate_cpp_incomplete_rows, 2},
     {"_conjugate_cpp_summarise", (DL_FUNC) &_conjugate_cpp_summarise, 4},
@@ -468,6 +562,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_conjugate_cpp_likelihood_release", (DL_FUNC) &_conjugate_cpp_likelihood_release, 1},
     {"_conjugate_cpp_likelihood_value", (DL_FUNC) &_conjugate_cpp_likelihood_value, 3},
     {"_conjugate_cpp_likelihood_derivatives", (DL_FUNC) &_conjugate_cpp_likelihood_derivatives, 2},
+    {"_conjugate_cpp_gp_precisions", (DL_FUNC) &_conjugate_cpp_gp_precisions, 2},
     {"_conjugate_cpp_solver", (DL_FUNC) &_conjugate_cpp_solver, 3},
     {"_conjugate_cpp_solver_curve", (DL_FUNC) &_conjugate_cpp_solver_curve, 1},
     {"_conjugate_cpp_curve_terms", (DL_FUNC) &_conjugate_cpp_curve_terms, 2},
@@ -484,6 +579,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_conjugate_cpp_law_log_density", (DL_FUNC) &_conjugate_cpp_law_log_density, 2},
     {"_conjugate_cpp_sample_quantiles", (DL_FUNC) &_conjugate_cpp_sample_quantiles, 3},
     {"_conjugate_cpp_uniforms", (DL_FUNC) &_conjugate_cpp_uniforms, 2},
+    {"_conjugate_cpp_leave_one_out", (DL_FUNC) &_conjugate_cpp_leave_one_out, 6},
     {"_conjugate_cpp_sample", (DL_FUNC) &_conjugate_cpp_sample, 5},
     {"_conjugate_cpp_lasso_path", (DL_FUNC) &_conjugate_cpp_lasso_path, 5},
     {NULL, NULL, 0}

@@ -139,3 +139,9 @@ Rcpp::List cpp_likelihood_derivatives(SEXP likelihood, const Rcpp::List& runtime
                             Named("quadratic") = to_vector(out.quadratic),
                             Named("information") = to_matrix(out.information));
 }
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericVector cpp_gp_precisions(const Rcpp::List& posterior, const Rcpp::List& runtime) {
+  return to_vector(
+      conditional_precisions(as_runtime(runtime), as_process(posterior["kernel"], posterior)));
+}

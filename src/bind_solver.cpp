@@ -1,6 +1,7 @@
 // Bindings for the exact engine. A solver lives behind an external pointer, which no fit holds.
 #include "convert.h"
 #include "core/grid.h"
+#include "core/leave_one_out.h"
 #include "core/mixture.h"
 #include "core/random.h"
 #include "core/solver.h"
@@ -20,14 +21,6 @@ Nodes as_nodes(const Rcpp::List& nodes) {
 Mixtures as_mixtures(const Rcpp::List& x) {
   return {as_matrix(x["location"]), as_matrix(x["scale"]), as_vector(x["weight"]),
           Rcpp::as<double>(x["df"])};
-}
-
-template <typename Fill>
-Rcpp::List components(Index rows, const Nodes& nodes, Fill fill) {
-  Output location(rows, nodes.lambda.size());
-  Output unscaled(rows, nodes.lambda.size());
-  fill(Components{location.map, unscaled.map});
-  return Rcpp::List::create(Named("location") = location.value, Named("unscaled") = unscaled.value);
 }
 
 }  // namespace
@@ -82,7 +75,7 @@ Rcpp::List cpp_row_components(SEXP solver, const Rcpp::List& columns, const Rcpp
   const Nodes grid = as_nodes(nodes);
   if (x.cols() != as_solver(solver).size())
     Rcpp::stop("The columns and the coefficients differ in number.");
-  return components(x.rows(), grid, [&](const Components& out) {
+  return components(x.rows(), grid.lambda.size(), [&](const Components& out) {
     as_solver(solver).row_components(as_runtime(runtime), x, grid, out);
   });
 }
@@ -91,7 +84,7 @@ Rcpp::List cpp_row_components(SEXP solver, const Rcpp::List& columns, const Rcpp
 Rcpp::List cpp_coefficient_components(SEXP solver, const Rcpp::IntegerVector& coefficients,
                                       const Rcpp::List& nodes, const Rcpp::List& runtime) {
   const Nodes grid = as_nodes(nodes);
-  return components(coefficients.size(), grid, [&](const Components& out) {
+  return components(coefficients.size(), grid.lambda.size(), [&](const Components& out) {
     as_solver(solver).coefficient_components(as_runtime(runtime), as_indices(coefficients), grid,
                                              out);
   });
@@ -170,4 +163,15 @@ Rcpp::NumericVector cpp_uniforms(int count, const Rcpp::NumericVector& seed) {
   Rcpp::NumericVector out(count);
   for (double& value : out) value = random.uniform();
   return out;
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_leave_one_out(SEXP solver, const Rcpp::List& columns,
+                                      const Rcpp::NumericVector& y,
+                                      const Rcpp::NumericVector& weights, const Rcpp::List& nodes,
+                                      const Rcpp::List& runtime) {
+  Output out(y.size(), 2);
+  leave_one_out(as_runtime(runtime), as_solver(solver), as_columns(columns), as_vector(y),
+                as_vector(weights), as_nodes(nodes), out.map);
+  return out.value;
 }

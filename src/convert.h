@@ -4,8 +4,8 @@
 #include <Rcpp/Lightest>
 #include <cstdint>
 
-#include "core/reduction.h"
 #include "core/scale_law.h"
+#include "core/solver.h"
 
 namespace conjugate {
 
@@ -37,5 +37,15 @@ struct Output {
   Rcpp::NumericMatrix value;
   Eigen::Map<Matrix> map;
 };
+
+// The components of `rows` mixtures, as `fill` sets them.
+template <typename Fill>
+Rcpp::List components(Index rows, Index count, Fill fill) {
+  Output location(rows, count);
+  Output unscaled(rows, count);
+  fill(Components{location.map, unscaled.map});
+  return Rcpp::List::create(Rcpp::Named("location") = location.value,
+                            Rcpp::Named("unscaled") = unscaled.value);
+}
 
 }  // namespace conjugate

@@ -36,3 +36,4 @@ dependencies:
   - r-testthat
   - r-tibble
   - r-withr
+  - r-mass

@@ -11,13 +11,13 @@ case "$1" in
     ;;
   test)
     system="r-base-dev"
-    built="testthat bit64 callr data.table tibble glmnet posterior foreach doParallel future RSQLite dbplyr"
+    built="testthat bit64 callr data.table tibble glmnet posterior foreach doParallel future RSQLite dbplyr loo MASS"
     cran="bayesreg lars"
     ;;
   current)
     system=""
     built=""
-    cran="bayesreg"
+    cran="BAS bayesreg"
     ;;
   lint)
     system="clang-format clang-tidy pandoc qpdf"

@@ -107,6 +107,13 @@ Matrix draw_deviations(const Runtime& runtime, const Process& process, const Ker
   return out;
 }
 
+Vector conditional_precisions(const Runtime& runtime, const Process& process) {
+  Matrix projected = invert_upper(runtime, process.factor);
+  add_product(runtime, -1, product(runtime, projected, process.state.basis), Use::kAsIs,
+              process.state.basis, Use::kTransposed, projected);
+  return row_squares(projected);
+}
+
 void nystroem_features(const Runtime& runtime, const Kernel& kernel, const Sites& centres,
                        const ConstMatrixRef& factor, const Sites& sites, MatrixRef out) {
   const auto flops_each = static_cast<double>(centres.size() * (200 + centres.size()));

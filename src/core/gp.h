@@ -44,6 +44,10 @@ Matrix draw_deviations(const Runtime& runtime, const Process& process, const Ker
                        const Sites& at, const ConstMatrixRef& trend, Index count,
                        std::uint64_t seed);
 
+// The diagonal of the observations' precision, with the trend integrated out. Given all the others,
+// an observation has the reciprocal as its variance, and misses its mean by its weight times that.
+Vector conditional_precisions(const Runtime& runtime, const Process& process);
+
 // A row for each site, whose inner products are the kernel as seen through the centres. `factor` is
 // that of the centres' kernel matrix.
 void nystroem_features(const Runtime& runtime, const Kernel& kernel, const Sites& centres,

@@ -18,10 +18,15 @@ class Mixture {
   Mixture(const Mixtures& all, Index row, const StudentT& standard)
       : location_(all.location.row(row)),
         scale_(all.scale.row(row)),
-        precision_(scale_.inverse()),
+
         weight_(all.weight),
         standard_(standard) {
     weight_.maxCoeff(&heaviest_);
+    // A point mass, as of a coefficient that a model leaves out, becomes a very narrow component.
+    spike_ = 1e-13 * scale_.maxCoeff();
+    has_points_ = (scale_ == 0).any();
+    if (has_points_) scale_ = (scale_ == 0).select(spike_, scale_);
+    precision_ = scale_.inverse();
   }
 
   bool is_missing() const { return location_.hasNaN() || scale_.hasNaN(); }
@@ -53,13 +58,13 @@ class Mixture {
       const double excess = side * (value.cdf - tail);
       (excess > 0 ? high : low) = x;
       const double newton = x - excess / value.density;
-      if (std::abs(value.cdf - tail) <= 1e-7 * tail && value.density > 0) return newton;
+      if (std::abs(value.cdf - tail) <= 1e-7 * tail && value.density > 0) return snapped(newton);
       // The scales can span many orders of magnitude, so the bracket is halved on a log-like scale.
       const double middle =
           (std::asinh((low - origin) / unit) + std::asinh((high - origin) / unit)) / 2;
       x = newton > low && newton < high ? newton : origin + unit * std::sinh(middle);
     }
-    return x;
+    return snapped(x);
   }
 
   // The shortest interval has equal densities at its ends. A scan first picks the best of several.
@@ -97,12 +102,21 @@ class Mixture {
   }
 
  private:
+  double snapped(double x) const {
+    for (Index k = 0; has_points_ && k < scale_.size(); ++k) {
+      if (scale_(k) == spike_ && std::abs(x - location_(k)) < 1e3 * spike_) return location_(k);
+    }
+    return x;
+  }
+
   Array location_;
   Array scale_;
   Array precision_;
   const Array& weight_;
   const StudentT& standard_;
   Index heaviest_ = 0;
+  double spike_ = 0;
+  bool has_points_ = false;
 };
 
 template <typename Solve>

@@ -189,6 +189,33 @@ void Solver::row_components(const Runtime& runtime, const Columns& x, const Node
       });
 }
 
+// Each is its value at lambda = 0, which is zero for a row that the columns can fit exactly, plus
+// what shrinkage gives back. Subtracting the fit at a small lambda would cancel instead.
+void Solver::for_each_misfit(
+    const Runtime& runtime, const Columns& x, const Vector& y, const Vector& weights,
+    const Nodes& nodes, const std::function<void(Index, const Matrix&, const Matrix&)>& visit) {
+  ensure_spectrum(runtime);
+  const Gains gains(*spectrum_, nodes.lambda);
+  const Matrix returned = gains.variance * nodes.lambda.matrix().asDiagonal();
+  const Vector unit = spectrum_->values.cwiseSqrt().cwiseInverse();
+  parallel_ranges(
+      runtime, x.rows(), block_height(),
+      flops_per_row() + 500.0 * static_cast<double>(nodes.lambda.size()),
+      [&](Index first, Index count, const Runtime& inner) {
+        const Loadings rows = project(inner, x.block(first, count));
+        const Vector weight = weights.segment(first, count);
+        const Matrix direction = rows.spectral * unit.asDiagonal();
+        const Matrix fit = direction * spectrum_->response.asDiagonal();
+        const Array freedom =
+            1 - weight.array() * (row_squares(rows.free) + row_squares(direction)).array();
+        const Array residual = y.segment(first, count) - rows.centre - fit.rowwise().sum();
+        const auto is_free = freedom > 1e-10;
+        visit(first, product(inner, fit, returned).colwise() + is_free.select(residual, 0).matrix(),
+              product(inner, weight.asDiagonal() * direction.cwiseAbs2(), returned).colwise() +
+                  is_free.select(freedom, 0).matrix());
+      });
+}
+
 Matrix Solver::unit_rows(const Indices& coefficients) const {
   Matrix x = Matrix::Zero(length(coefficients), size());
   for (Index i = 0; i < x.rows(); ++i) x(i, coefficients[i]) = 1;

@@ -45,6 +45,11 @@ class Solver {
   void row_components(const Runtime& runtime, const Columns& x, const Nodes& nodes, Components out);
   void coefficient_components(const Runtime& runtime, const Indices& coefficients,
                               const Nodes& nodes, Components out);
+  // For rows that the fit has learnt from, calls visit(first, residual, 1 - leverage) on blocks of
+  // them, perhaps from several threads, with a column for each node.
+  void for_each_misfit(const Runtime& runtime, const Columns& x, const Vector& y,
+                       const Vector& weights, const Nodes& nodes,
+                       const std::function<void(Index, const Matrix&, const Matrix&)>& visit);
   // The covariance of beta, given the mean of sigma^2 at each node.
   void covariance(const Runtime& runtime, const Nodes& nodes, MatrixRef out);
   // Row i of out becomes beta, then sigma^2, drawn at node i.

@@ -263,6 +263,14 @@ std::uint64_t checksum(const Runtime& runtime, const Columns& x) {
   return combined_checksum(scans);
 }
 
+Matrix correlation(const Runtime& runtime, const Summary& data) {
+  const Index size = data.spread.size() - 1;
+  const Array spread = data.spread.tail(size);
+  const Matrix scaled =
+      data.factor.rightCols(size) * (spread > 0).select(spread.inverse(), 0).matrix().asDiagonal();
+  return product(runtime, scaled, scaled, Use::kTransposed);
+}
+
 Matrix merged_factor(const Runtime& runtime, const Summary& a, const Summary& b, bool intercept) {
   Matrix stack(a.factor.rows() + b.factor.rows() + 1, a.factor.cols());
   stack.topRows(a.factor.rows()) = a.factor;

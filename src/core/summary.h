@@ -36,6 +36,10 @@ Reading summarise(const Runtime& runtime, const Columns& x, const double* weight
 // The checksum that summarise() reports for these columns.
 std::uint64_t checksum(const Runtime& runtime, const Columns& x);
 
+// The correlations of the columns after the first, an intercept. Those of a constant column are
+// zero.
+Matrix correlation(const Runtime& runtime, const Summary& data);
+
 // The factor of the rows of both summaries: theirs stacked, with a row for the difference of means.
 Matrix merged_factor(const Runtime& runtime, const Summary& a, const Summary& b, bool intercept);
 

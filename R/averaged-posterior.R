@@ -1,0 +1,119 @@
+# The engine and the posterior interface for model averaging.
+
+#' @export
+fit_posterior.model_space <- function(prior, fit) {
+  summary <- fit$summary
+  control <- list()
+  if (length(prior$log_prior) > 31 || length(prior$terms) > 63) {
+    control <- c(unclass(fit$control), list(seed = fit$seed))
+    control$each <- 2 * ceiling((control$draws %||% 10000) / (2 * control$chains))
+  }
+  model <- c(
+    cpp_average(prior, summary, control, conjugate_runtime()),
+    list(space = prior, key = new_cache_key(), scales = "sigma2")
+  )
+  model$sampled <- length(control) > 0
+  colnames(model$diagnostics) <- c("rhat", "ess_bulk", "ess_tail")
+  if (model$sampled) {
+    control$draws <- control$each
+    run <- list(
+      diagnostics = model$diagnostics[, c(1, 2, 2)],
+      sweeps = control$warmup + control$each * control$thin
+    )
+    colnames(run$diagnostics) <- colnames(model$diagnostics)
+    check_convergence(run, c("the models' probability", "the models' size"), control)
+  }
+  model$diagnostics <- NULL
+
+  p <- length(fit$design$names)
+  slopes <- prior$g /
+    (1 + prior$g) *
+    model$least_squares *
+    summary$spread[p + 1] /
+    column_norms(summary, TRUE)[-1]
+  model$coefficients <- c(summary$mean[p + 1] - sum(summary$mean[2:p] * slopes), slopes)
+  model$nodes <- list(weight = model$sample$weight / sum(model$sample$weight), df = summary$n - 1)
+  model$nodes$variance <- averaged_models(model, summary)$variance
+  model$sigma <- exp(sum(model$nodes$weight * log(model$nodes$variance)) / 2)
+  structure(model, class = "averaged_posterior")
+}
+
+averaged_models <- function(model, summary) {
+  cached(model$key, cpp_averaged(model$space, summary, model$sample$terms, conjugate_runtime()))
+}
+
+averaged_of <- function(fit) {
+  averaged_models(fit$posterior, fit$summary)$pointer
+}
+
+#' @export
+combination_marginals.averaged_posterior <- function(fit, columns, weights = NULL) {
+  components <- cpp_averaged_components(averaged_of(fit), columns, conjugate_runtime())
+  out <- exact_marginals(components, fit$posterior$nodes, if (is.null(weights)) 0 else 1 / weights)
+  c(out, list(mean = c(cpp_multiply(columns, fit$posterior$coefficients, conjugate_runtime()))))
+}
+
+#' @export
+coefficient_marginals.averaged_posterior <- function(fit, which) {
+  combination_marginals(fit, matrix_columns(outer(which, seq_along(fit$coefficients), `==`) + 0))
+}
+
+#' @export
+component_count.averaged_posterior <- function(fit) {
+  length(fit$posterior$nodes$weight)
+}
+
+#' @export
+posterior_covariance.averaged_posterior <- function(fit) {
+  nodes <- fit$posterior$nodes
+  gaps <- coefficient_marginals(fit, seq_along(fit$coefficients))$location - fit$coefficients
+  within <- cpp_averaged_within(
+    averaged_of(fit),
+    nodes$weight * nodes$variance,
+    conjugate_runtime()
+  )
+  ifelse(within == 0, 0, within * t_variance(nodes$df)) + gaps %*% (nodes$weight * t(gaps))
+}
+
+#' @export
+posterior_draws.averaged_posterior <- function(fit, n, seed) {
+  weight <- fit$posterior$nodes$weight
+  which <- pmin(findInterval(cpp_uniforms(n, seed), cumsum(weight)) + 1L, length(weight))
+  cpp_averaged_draws(averaged_of(fit), which, length(fit$coefficients) + 1, seed)
+}
+
+#' @export
+scale_distributions.averaged_posterior <- function(fit) {
+  list(sigma2 = inv_chisq_mixture(fit$posterior$nodes))
+}
+
+#' @export
+log_evidence.averaged_posterior <- function(fit) {
+  if (fit$posterior$sampled) {
+    refuse(
+      "The evidence of an average needs every model, but these were sampled. Use at most 30 free
+      terms."
+    )
+  }
+  summary <- fit$summary
+  df <- summary$n - 1
+  empty <- (summary$log_weight - log(summary$weight)) /
+    2 +
+    lgamma(df / 2) -
+    df / 2 * log(pi * df * response_variance(summary))
+  empty + fit$posterior$log_bayes_factor
+}
+
+#' @export
+conditional_mode.averaged_posterior <- function(fit, scales) {
+  refuse("An average over models has no single mode. See {.fn best_models}.")
+}
+
+format_models <- function(posterior) {
+  if (inherits(posterior, "averaged_posterior")) {
+    paste(
+      format(posterior$count, big.mark = ",", scientific = FALSE),
+      if (posterior$sampled) "visited by sampling" else "enumerated"
+    )
+  }
+}

@@ -1,0 +1,130 @@
+#' Leave-one-out cross-validation
+#'
+#' The predictive distribution of each response given all the others, without refitting. It is exact
+#' under Gaussian priors, with any estimated scale integrated out again for each row, and for
+#' Gaussian processes at their hyperparameters. The basis, the scaling of the columns and \eqn{g}
+#' stay those of the full data. An observed gradient stays in when its row's value is left out.
+#'
+#' For sampled and averaged fits it uses the loo package's Pareto-smoothed importance sampling, and
+#' passes on its diagnostics and warnings.
+#'
+#' @param fit A fitted model.
+#' @param newdata A data frame of rows that the fit has learnt from, for a fit that does not hold
+#'   them.
+#' @return A data frame with a row for each observation: the predictive `mean`, the `log_density` of
+#'   the response and, if they were estimated, `pareto_k`. A row that alone determines a flat
+#'   coefficient has no such distribution, and is `NA`.
+#' @seealso [compare_models()]
+#' @examples
+#' scores <- leave_one_out(bayes_lm(mpg ~ ., mtcars, prior_ridge()))
+#' head(scores)
+#' sum(scores$log_density)
+#' @export
+leave_one_out <- function(fit, newdata = NULL) {
+  check_fit(fit)
+  if (fit$prior_only) {
+    refuse("A fit with {.code prior_only = TRUE} has no rows to leave out.")
+  }
+  if (!is.null(newdata)) {
+    check_fit(fit, class = "bayes_lm")
+  }
+  batches <- lapply(observed_rows(fit, newdata), learning_rows)
+  out <- held_out(fit, batches)
+  out[!is.finite(out[, 1] + out[, 2]), 1:2] <- NA
+  colnames(out) <- c("mean", "log_density", "pareto_k")[seq_len(ncol(out))]
+  labels <- if (length(batches) == 1) {
+    take(batches[[1]]$row_names, batches[[1]]$index)
+  } else {
+    unlist(lapply(batches, row_labels))
+  }
+  if (anyDuplicated(labels)) {
+    labels <- make.unique(as.character(labels))
+  }
+  if (anyNA(out[, 1])) {
+    cli::cli_warn(
+      "Without {some(labels[is.na(out[, 1])])}, the posterior is improper or has no noise, so these
+      rows are NA."
+    )
+  }
+  structure(as.data.frame(out), row.names = labels)
+}
+
+# A matrix of each row's mean, log density and any diagnostic.
+held_out <- function(fit, batches) {
+  UseMethod("held_out", fit$posterior)
+}
+
+#' @export
+held_out.exact_posterior <- function(fit, batches) {
+  # Leaving a row out can move the grid's mass to nodes that the full posterior neglects.
+  nodes <- if (is.null(fit$posterior$grid)) fit$posterior$nodes else grid_nodes(fit$posterior)
+  do.call(
+    rbind,
+    lapply(batches, function(rows) {
+      offset <- row_offset(fit, rows) %||% 0
+      out <- cpp_leave_one_out(
+        solver_of(fit),
+        design_columns(fit$design, rows),
+        row_response(rows) - offset,
+        row_weights(rows),
+        nodes,
+        conjugate_runtime()
+      )
+      out[, 1] <- out[, 1] + offset
+      out
+    })
+  )
+}
+
+#' @export
+held_out.gp_posterior <- function(fit, batches) {
+  model <- fit$posterior
+  values <- !model$sites$derivative
+  precision <- cpp_gp_precisions(model, conjugate_runtime())[values]
+  error <- model$state$weights[values] / precision
+  error[precision * diag(model$factor)[values]^2 < 1e-20] <- NA
+  cbind(
+    unlist(lapply(batches, row_response)) - error,
+    stats::dnorm(error, sd = 1 / sqrt(precision), log = TRUE)
+  )
+}
+
+#' @export
+held_out.default <- function(fit, batches) {
+  rlang::check_installed("loo", "for leave-one-out on a sampled fit.")
+  do.call(
+    rbind,
+    lapply(batches, function(rows) {
+      in_batches(fit, row_count(rows), function(at) {
+        found <- importance_sampling(fit, list(if (is.null(at)) rows else slice_rows(rows, at)))
+        weights <- stats::weights(found$loo$psis_object, log = FALSE)
+        cbind(
+          colSums(weights * t(found$f)),
+          found$loo$pointwise[, "elpd_loo"],
+          loo::pareto_k_values(found$loo)
+        )
+      })
+    })
+  )
+}
+
+importance_sampling <- function(fit, batches) {
+  draws <- shared_function_draws(fit, batches)
+  log_lik <- pointwise_log_likelihood(draws, batches)
+  chains <- fit$posterior$chains
+  efficiency <- if (is.null(chains)) {
+    rep(1, ncol(log_lik))
+  } else {
+    loo::relative_eff(
+      exp(sweep(log_lik, 2, apply(log_lik, 2, max))),
+      rep(seq_len(chains), each = nrow(log_lik) / chains)
+    )
+  }
+  list(f = draws$f, loo = loo::loo(log_lik, r_eff = efficiency, save_psis = TRUE))
+}
+
+# A row for each draw, and a column for each observation.
+pointwise_log_likelihood <- function(draws, batches) {
+  sd <- sqrt(outer(1 / unlist(lapply(batches, row_weights)), draws$sigma2))
+  t(stats::dnorm(unlist(lapply(batches, row_response)) - draws$f, sd = sd, log = TRUE))
+}

@@ -1,0 +1,92 @@
+// Bindings for model averaging. An averaged posterior lives behind an external pointer.
+#include "convert.h"
+#include "core/averaged.h"
+#include "core/diagnostics.h"
+
+using namespace conjugate;
+using Rcpp::as;
+using Rcpp::Named;
+
+namespace {
+
+ModelSpace as_space(const Runtime& runtime, const Rcpp::List& space, const Summary& data) {
+  std::vector<Term> terms;
+  for (SEXP element : Rcpp::List(space["terms"])) {
+    const Rcpp::List term(element);
+    terms.push_back({as<int>(term["first"]) - 1, as<int>(term["width"]), as<bool>(term["forced"]),
+                     as_indices(term["needs"])});
+  }
+  return {correlation(runtime, data), terms, as_vector(space["log_prior"]), as<double>(space["n"]),
+          as<double>(space["g"])};
+}
+
+Rcpp::List to_models(const std::vector<WeightedModel>& models) {
+  Rcpp::List terms(length(models));
+  Rcpp::NumericVector weight(length(models));
+  for (Index m = 0; m < length(models); ++m) {
+    terms[m] = to_positions(models[m].terms);
+    weight[m] = models[m].weight;
+  }
+  return Rcpp::List::create(Named("terms") = terms, Named("weight") = weight);
+}
+
+const Averaged& as_averaged(SEXP pointer) { return *Rcpp::XPtr<Averaged>(pointer); }
+
+}  // namespace
+
+// With no `control`, the models are enumerated.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_average(const Rcpp::List& space, const Rcpp::List& summary,
+                       const Rcpp::List& control, const Rcpp::List& runtime) {
+  constexpr Index kBest = 100;
+  constexpr Index kSample = 4096;
+  const Runtime host = as_runtime(runtime);
+  const ModelSpace models = as_space(host, space, as_summary(summary));
+  const bool sampled = control.size() > 0;
+  const Average out = sampled ? sample_models(host, models, kBest, as<int>(control["chains"]),
+                                              as<int>(control["warmup"]), as<int>(control["each"]),
+                                              as<int>(control["thin"]), as_seed(control["seed"]))
+                              : enumerate_models(host, models, kBest, kSample);
+  return Rcpp::List::create(
+      Named("inclusion") = to_vector(out.inclusion),
+      Named("least_squares") = to_vector(out.least_squares), Named("best") = to_models(out.best),
+      Named("sample") = to_models(out.sample), Named("count") = out.count,
+      Named("log_bayes_factor") = out.log_bayes_factor,
+      Named("diagnostics") = to_matrix(
+          sampled ? diagnose(host, out.traces, as<int>(control["chains"])) : Matrix(0, 3)));
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_averaged(const Rcpp::List& space, const Rcpp::List& summary,
+                        const Rcpp::List& models, const Rcpp::List& runtime) {
+  const Runtime host = as_runtime(runtime);
+  const Summary data = as_summary(summary);
+  std::vector<Indices> terms;
+  for (SEXP model : models) terms.push_back(as_indices(model));
+  const Rcpp::XPtr<Averaged> pointer(new Averaged(host, as_space(host, space, data), data, terms));
+  return Rcpp::List::create(Named("pointer") = pointer,
+                            Named("variance") = to_vector(pointer->variances()));
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_averaged_components(SEXP averaged, const Rcpp::List& columns,
+                                   const Rcpp::List& runtime) {
+  const Columns x = as_columns(columns);
+  return components(x.rows(), as_averaged(averaged).variances().size(), [&](const Components& out) {
+    as_averaged(averaged).components(as_runtime(runtime), x, out);
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_averaged_within(SEXP averaged, const Rcpp::NumericVector& weights,
+                                        const Rcpp::List& runtime) {
+  return to_matrix(as_averaged(averaged).within(as_runtime(runtime), as_vector(weights)));
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_averaged_draws(SEXP averaged, const Rcpp::IntegerVector& which, int columns,
+                                       const Rcpp::NumericVector& seed) {
+  Output out(which.size(), columns);
+  as_averaged(averaged).draw(as_indices(which), as_seed(seed), out.map);
+  return out.value;
+}

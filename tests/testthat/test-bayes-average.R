@@ -1,0 +1,113 @@
+test_that("inclusion probabilities and means equal BAS's on the crime data", {
+  skip_if_not_installed("BAS")
+  skip_if_not_installed("MASS")
+  crime <- MASS::UScrime
+  crime[-2] <- log(crime[-2])
+  for (name in c("beta-binomial", "uniform")) {
+    peer <- BAS::bas.lm(
+      y ~ .,
+      crime,
+      prior = "g-prior",
+      alpha = 47,
+      modelprior = if (name == "uniform") BAS::uniform() else BAS::beta.binomial()
+    )
+    fit <- bayes_average(y ~ ., crime, model_prior = name)
+    expect_close(inclusion(fit), peer$probne0[-1])
+    expect_close(best_models(fit, 100)$probability, sort(peer$postprobs, TRUE)[1:100])
+    expect_close(coef(fit)[-1], coef(peer)$postmean[-1])
+  }
+})
+
+test_that("every verb equals the average of the allowed models, fitted one by one", {
+  data <- na.omit(stream_data)[seq(1, 116, by = 4), ]
+  terms <- c("x", "g", "z", "k", "x:g")
+  subsets <- expand.grid(x = 0:1, g = 0:1, z = 1, k = 0:1, both = 0:1) == 1
+  subsets <- subsets[!subsets[, 5] | subsets[, 1] & subsets[, 2], ]
+  fits <- apply(subsets, 1, function(held) {
+    bayes_lm(reformulate(terms[held], "y"), data, prior_g(2), weights = w)
+  })
+  prior <- proportions(1 / choose(4, rowSums(subsets) - 1))
+  joint <- prior * exp(vapply(fits, log_evidence, 0))
+  weight <- proportions(joint)
+  average <- function(f) Reduce(`+`, Map(function(fit, share) share * f(fit), fits, weight))
+
+  fit <- bayes_average(y ~ x * g + z + k, data, prior_g(2), force = ~z, weights = w)
+  names <- names(coef(fit))
+  padded <- function(one) replace(0 * coef(fit), names(coef(one)), coef(one))
+  expect_equal(inclusion(fit), setNames(colSums(subsets * weight), terms))
+  expect_close(log_evidence(fit), log(sum(joint)))
+  expect_close(coef(fit), average(padded))
+  expect_close(
+    vcov(fit),
+    average(function(one) {
+      out <- tcrossprod(padded(one) - coef(fit))
+      at <- match(names(coef(one)), names)
+      out[at, at] <- out[at, at] + vcov(one)
+      out
+    })
+  )
+  expect_close(coef(summary(fit))[, "sd"], sqrt(diag(vcov(fit))))
+  upper <- predict(fit, data[1, ], "prediction")[3]
+  expect_close(
+    average(function(one) {
+      band <- predict(one, data[1, ], "prediction")
+      pt((upper - band[1]) / (band[3] - band[1]) * qt(0.975, 28), 28)
+    }),
+    0.975
+  )
+  expect_close(
+    probability(fit, "k", above = 0),
+    average(function(one) if ("k" %in% names(coef(one))) probability(one, "k", above = 0) else 0)
+  )
+  expect_close(probability(fit, "k", above = confint(fit, "k")[2]), 0.025)
+  expect_identical(c(confint(fit, "k", 0.1)), c(0, 0))
+  sample <- withr::with_seed(1, draws(fit, 20000))
+  expect_within(colMeans(sample[, names]), coef(fit), sqrt(diag(vcov(fit)) / 20000))
+  expect_within(mean(sample[, "k"] != 0), inclusion(fit)[["k"]], 0.5 / sqrt(20000))
+  expect_equal(
+    inclusion(add_data(update(fit, data = data[1:15, ]), data[-(1:15), ])),
+    inclusion(fit)
+  )
+})
+
+test_that("many terms are enumerated alike on any threads, and their sample of models is fair", {
+  frame <- random_problem(60, 19)$frame
+  run <- function(threads) {
+    withr::with_options(list(conjugate.threads = threads), bayes_average(y ~ ., frame))
+  }
+  fit <- run(1)
+  expect_identical(confint(fit), confint(run(3)))
+  expect_within(
+    colMeans(withr::with_seed(1, draws(fit, 40000))[, 2:20] != 0),
+    inclusion(fit),
+    0.008
+  )
+  strong <- transform(random_problem(3000, 3)$frame, y = x1 + 1e-3 * y)
+  expect_close(inclusion(bayes_average(y ~ x1 + factor(seq_len(3000) %% 200), strong)), c(1, 0))
+})
+
+test_that("a sampled space agrees with enumeration", {
+  withr::local_seed(1)
+  frame <- random_problem(80, 5)$frame
+  frame$x2 <- frame$x1 + frame$x2 / 100
+  exact <- bayes_average(y ~ x1 + x2 + x3 * x4 + x5, frame, model_prior = "uniform")
+  # Constant columns explain nothing, so under the uniform prior they leave the others' odds alone.
+  padded <- data.frame(frame, idle = matrix(1, 80, 30))
+  sampled <- bayes_average(y ~ . + x3:x4, padded, model_prior = "uniform")
+  expect_within(inclusion(sampled)[names(inclusion(exact))], inclusion(exact), 0.01)
+  expect_output(print(sampled), "visited by sampling")
+})
+
+test_that("the average prints, plots and names its mistakes", {
+  local_null_device()
+  fit <- bayes_average(y ~ x + z + g, small)
+  expect_output(print(fit), "8 enumerated.*Best models")
+  expect_equal(plot(fit)$inclusion, unname(inclusion(fit)))
+  for (type in c("fit", "marginals", "coefficients", "predictive")) {
+    expect_gt(length(plot(fit, type)), 0)
+  }
+  expect_refusal(bayes_average(y ~ x, small, prior_ridge()), "prior_g")
+  expect_refusal(bayes_average(y ~ x, small, force = "q"), "terms are x")
+  expect_refusal(bayes_average(y ~ x, small, sigma2 = 1), "sigma2")
+  expect_refusal(bayes_average(y ~ 0 + x, small), "intercept")
+})

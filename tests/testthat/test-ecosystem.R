@@ -1,0 +1,160 @@
+applied <- na.omit(stream_data)
+exact <- withr::with_seed(1, bayes_lm(y ~ x + g, applied))
+sampled <- withr::with_seed(1, bayes_lm(y ~ x + g, applied, prior_lasso()))
+reference <- lm(y ~ x + g, applied)
+
+test_that("posterior keeps the chains", {
+  skip_if_not_installed("posterior")
+  expect_equal(posterior::nchains(posterior::as_draws_df(sampled)), 4)
+  expect_close(posterior::as_draws_matrix(sampled), suppressMessages(draws(sampled, 1e5)))
+  expect_close(
+    posterior::summarise_draws(sampled)$ess_bulk[1:5],
+    coef(summary(sampled))[, "ess_bulk"]
+  )
+  expect_identical(posterior::as_draws_array(exact), posterior::as_draws_array(exact))
+  expect_equal(
+    posterior::variables(posterior::as_draws_rvars(exact)),
+    c(names(coef(exact)), "sigma2")
+  )
+})
+
+test_that("bayesplot draws a fit", {
+  skip_if_not_installed("bayesplot")
+  expect_close(bayesplot::mcmc_intervals(exact, pars = "x")$data$m, median(as.matrix(exact)[, "x"]))
+  expect_s3_class(bayesplot::mcmc_trace(sampled), "ggplot")
+  checked <- bayesplot::pp_check(exact)$data
+  expect_close(checked$value[checked$is_y], applied$y)
+  expect_s3_class(bayesplot::pp_check(bayes_gp(y ~ x, small), "intervals"), "ggplot")
+})
+
+test_that("rstantools' generics share one set of draws", {
+  skip_if_not_installed("rstantools")
+  for (fit in list(exact, sampled)) {
+    parameters <- as.matrix(fit)
+    f <- parameters[, 1:5] %*% t(model.matrix(reference))
+    expect_close(rstantools::posterior_epred(fit), f)
+    expect_close(rstantools::posterior_linpred(fit, newdata = applied[7, ]), f[, 7])
+    expect_close(
+      rstantools::log_lik(fit)[, 7],
+      dnorm(applied$y[7], f[, 7], sqrt(parameters[, "sigma2"]), log = TRUE)
+    )
+    noise <- (withr::with_seed(1, rstantools::posterior_predict(fit)) - f) /
+      sqrt(parameters[, "sigma2"])
+    expect_within(c(mean(noise), sd(noise)), 0:1, 1 / sqrt(length(noise)))
+    expect_equal(dim(rstantools::posterior_predict(fit, ndraws = 9)), c(9, 116))
+  }
+  expect_close(rstantools::posterior_interval(exact)[1:5, ], confint(reference, level = 0.9))
+  expect_close(
+    rstantools::predictive_interval(exact, newdata = applied),
+    predict(reference, applied, interval = "prediction", level = 0.9)[, -1]
+  )
+  expect_equal(rstantools::prior_summary(sampled)$prior, prior_lasso())
+})
+
+test_that("loo prints and compares, also against rstanarm", {
+  skip_if_not_installed("loo")
+  skip_if_not_installed("rstanarm")
+  ours <- loo::loo(exact)
+  expect_output(print(ours), "Exact.*elpd_loo")
+  expect_output(print(loo::loo(sampled)), "Pareto k")
+  expect_close(loo::loo(sampled)$pointwise[, "elpd_loo"], leave_one_out(sampled)$log_density)
+  theirs <- loo::loo(rstanarm::stan_glm(
+    y ~ x + g,
+    data = applied,
+    prior = NULL,
+    chains = 2,
+    refresh = 0,
+    seed = 1
+  ))
+  expect_within(ours$estimates[, 1], theirs$estimates[, 1], 0.25)
+  table <- expect_silent(loo::loo_compare(ours, theirs, loo::loo(sampled)))
+  expect_equal(nrow(table), 3)
+})
+
+test_that("broom's tables match lm()'s", {
+  skip_if_not_installed("broom")
+  columns <- c("term", "estimate", "conf.low", "conf.high")
+  expect_equal(
+    broom::tidy(exact, conf.int = TRUE)[columns],
+    broom::tidy(reference, conf.int = TRUE)[columns]
+  )
+  expect_equal(
+    broom::glance(exact)[c("sigma", "nobs")],
+    broom::glance(reference)[c("sigma", "nobs")]
+  )
+  columns <- c("y", ".fitted", ".lower", ".upper", ".resid")
+  expect_close(
+    unlist(broom::augment(exact, interval = "confidence")[columns]),
+    unlist(broom::augment(reference, interval = "confidence")[columns])
+  )
+  expect_named(broom::augment(exact, newdata = applied[c("x", "g")]), c("x", "g", ".fitted"))
+  expect_equal(nrow(broom::augment(bayes_lm(y ~ z, stream_data, na.action = na.exclude))), 116)
+})
+
+test_that("emmeans gives means, contrasts and slopes from the draws", {
+  skip_if_not_installed("emmeans")
+  parameters <- as.matrix(sampled)
+  means <- emmeans::emmeans(sampled, ~g)
+  expect_close(
+    summary(means)$emmean[1],
+    median(parameters[, 1] + mean(applied$x) * parameters[, "x"])
+  )
+  contrast <- summary(pairs(means))[1, ]
+  expect_close(contrast$estimate, -median(parameters[, "gb"]))
+  expect_within(
+    c(contrast$lower.HPD, contrast$upper.HPD),
+    -rev(confint(sampled, "gb", type = "hpd")),
+    1e-3
+  )
+  expect_close(
+    summary(emmeans::emtrends(sampled, ~1, var = "x"))$x.trend,
+    median(parameters[, "x"])
+  )
+  degree <- 2
+  formula <- y ~ poly(x, degree) + factor(k) + offset(w)
+  expect_close(
+    summary(emmeans::emmeans(bayes_lm(formula, applied), ~k), frequentist = TRUE)$emmean,
+    summary(emmeans::emmeans(lm(formula, applied), ~k, params = "degree"))$emmean
+  )
+})
+
+test_that("marginaleffects gives predictions, contrasts and slopes from the draws", {
+  skip_if_not_installed("marginaleffects")
+  quantiles <- function(x) quantile(x, c(0.5, 0.025, 0.975))
+  shown <- function(x) unlist(as.data.frame(x)[1, c("estimate", "conf.low", "conf.high")])
+  for (fit in list(exact, sampled)) {
+    parameters <- as.matrix(fit)
+    expect_close(
+      shown(marginaleffects::avg_slopes(fit, variables = "x")),
+      quantiles(parameters[, "x"]),
+      1e-6
+    )
+    expect_close(
+      shown(marginaleffects::avg_comparisons(fit, variables = "g")),
+      quantiles(parameters[, "gb"])
+    )
+    expect_close(
+      shown(marginaleffects::avg_predictions(fit)),
+      quantiles(parameters[, 1:5] %*% colMeans(model.matrix(reference)))
+    )
+  }
+})
+
+test_that("parsnip fits and predicts with both intervals", {
+  skip_if_not_installed("parsnip")
+  fit <- parsnip::fit(parsnip::set_engine(parsnip::linear_reg(), "conjugate"), y ~ x + g, applied)
+  expect_close(predict(fit, applied)$.pred, fitted(reference))
+  expect_close(
+    unlist(predict(fit, applied, "conf_int", level = 0.8)),
+    predict(reference, interval = "confidence", level = 0.8)[, -1]
+  )
+  expect_close(
+    unlist(predict(fit, applied, "pred_int")),
+    predict(reference, applied, interval = "prediction")[, -1]
+  )
+  ridge <- parsnip::set_engine(parsnip::linear_reg(), "conjugate", prior = prior_ridge(3))
+  expect_close(
+    coef(parsnip::fit_xy(ridge, applied[c("x", "z")], applied$y)$fit),
+    coef(bayes_lm(y ~ x + z, applied, prior_ridge(3)))
+  )
+})
