@@ -99,7 +99,10 @@ update.bayes_fit <- function(object, formula, ..., evaluate = TRUE) {
     call[name] <- changes[name]
   }
   from_summary <- is.null(call$data) && !is.null(object$dropped) || inherits(object, "bayes_mean")
-  if (!is.null(object$design$terms) && !(from_summary && missing(formula))) {
+  if (from_summary && (!missing(formula) || "data" %in% names(changes))) {
+    refuse("This fit was not made from a formula and data, so only its other arguments can change.")
+  }
+  if (!is.null(object$design$terms) && !from_summary) {
     # The fit keeps only the constants of its formula, so other variables come from the caller.
     call$formula <- if (missing(formula)) {
       stats::formula(object)

@@ -4,7 +4,8 @@
 #' `as_prior()` turns a fit into a prior for [bayes_lm()] with the same formula. Both give the
 #' posterior of one fit to all the rows, without reading the earlier ones again.
 #'
-#' Bases such as `poly()` and splines stay those of the first fit. Default scaling and the default
+#' Bases such as `poly()` and splines stay those of the first fit, and `add_data()` applies its
+#' `subset` if that was a condition on the columns. Default scaling and the default
 #' \eqn{g} are recomputed from all the rows. New factor levels are accepted, unless the prior gives
 #' a value for each coefficient. A fit made from `as_prior()` counts all the rows in [nobs()] and
 #' [log_evidence()], but holds only its own for [fitted()] and [residuals()].
@@ -41,10 +42,10 @@ add_data.bayes_lm <- function(fit, newdata, weights = NULL) {
   if (is_source(newdata)) {
     return(learn_summary(
       fit,
-      summarise_like(fit$design, newdata, new_selection(weights, rlang::quo(), NULL))
+      summarise_like(fit$design, newdata, new_selection(weights, NULL, NULL))
     ))
   }
-  rows <- read_further_rows(fit, newdata, weights)
+  rows <- read_further_rows(fit, newdata, weights, adding = TRUE)
   if (is.null(fit$summary)) {
     check_levels_seen(fit$design, rows)
   }
@@ -58,7 +59,7 @@ add_data.bayes_lm <- function(fit, newdata, weights = NULL) {
   learn(fit, rows)
 }
 
-read_further_rows <- function(fit, newdata, weights) {
+read_further_rows <- function(fit, newdata, weights, adding = FALSE) {
   rows <- read_new_rows(fit$design, newdata, response = TRUE)
   weights <- rlang::eval_tidy(weights, if (is.data.frame(newdata)) newdata) %||%
     new_weights(fit$design, newdata)
@@ -72,9 +73,16 @@ read_further_rows <- function(fit, newdata, weights) {
       i = "Add their columns to {.arg newdata}, or give {.arg weights}."
     ))
   }
+  subset <- if (!is.null(fit$design$subset)) evaluate_columns(fit$design$subset, newdata)
+  if (adding && is.null(subset) && !is.null(fit$design$subset)) {
+    refuse(
+      "The fit has the subset {.code {deparse1(fit$design$subset[[2]])}}, so {.arg newdata} must
+      have its columns."
+    )
+  }
   select_rows(
     rows,
-    NULL,
+    subset,
     weights,
     if (is.null(fit$design$terms)) "na.fail" else fit$design$na_action
   )

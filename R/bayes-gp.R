@@ -17,10 +17,12 @@
 #' @inheritParams bayes_lm
 #' @param formula A formula whose right side gives the kernel's inputs, and any offset. Each level
 #'   of a factor is an input.
+#' @param data A data frame, list or environment.
 #' @param kernel A [kernel].
 #' @param sigma2 The noise variance: a number of at least 0, a [hyper] prior, `NULL` to estimate it,
 #'   or a numeric vector, such as a column of `data`, with the known variance of each observation.
-#' @param trend A one-sided formula for the mean. `~0` is the lecture's zero mean.
+#' @param trend A one-sided formula for the mean. `~0` is the lecture's zero mean, which a `0 +` in
+#'   `formula` also gives.
 #' @param ... Must be empty, so the arguments after it need their full names.
 #' @param gradients A named list of numeric vectors, evaluated in `data`: the observed derivative of
 #'   the response in each named variable, `NA` where there is none. Forces are minus the gradient,
@@ -64,18 +66,21 @@ bayes_gp <- function(
   check_hyperparameter(gradient_sigma2, "gradient_sigma2", zero = TRUE)
   data <- if (!missing(data) && !is.null(data)) check_data(data, "data")
   selection <- new_selection(
-    rlang::enquo(weights),
-    rlang::enquo(subset),
+    if (!missing(weights)) rlang::enquo(weights),
+    if (!missing(subset)) rlang::enquo(subset),
     if (!missing(na.action)) list(na.action)
   )
   noise <- read_noise(rlang::enquo(sigma2), selection$weights, data)
   selection["weights"] <- list(noise$weights)
+  if (missing(trend) && !parse_formula(formula, data)$intercept) {
+    trend <- ~0
+  }
   read <- read_gp(formula, data, kernel, trend, selection)
   fit <- new_gp(match.call(), read, kernel, noise$sigma2, gradient_sigma2, prior_only)
   fit$known_noise <- noise$known
   gradients <- rlang::enquo(gradients)
   values <- gradient_values(fit, evaluate_in(gradients, data), read$rows)
-  fit$gradients <- gradient_formulas(gradients, names(values), data, read$rows$size)
+  fit$gradients <- gradient_formulas(gradients, names(values), data)
   check_gp_size(row_count(read$rows) + sum(!is.na(unlist(values))))
   if (prior_only && length(fit$design$parts[[2]]$names) > 0) {
     refuse(
@@ -156,9 +161,9 @@ gradient_values <- function(fit, gradients, rows) {
 }
 
 # For each variable, a formula that gives all the gradients in new data.
-gradient_formulas <- function(quosure, names, data, size) {
+gradient_formulas <- function(quosure, names, data) {
   if (length(names) > 0) {
-    lapply(stats::setNames(nm = names), function(name) weights_formula(quosure, data, size))
+    lapply(stats::setNames(nm = names), function(name) column_formula(quosure, data))
   }
 }
 
@@ -209,7 +214,7 @@ check_observations <- function(fit, sites) {
 
 #' @export
 add_data.bayes_gp <- function(fit, newdata, weights = NULL) {
-  rows <- read_further_rows(fit, newdata, rlang::enquo(weights))
+  rows <- read_further_rows(fit, newdata, rlang::enquo(weights), adding = TRUE)
   check_levels_seen(fit$design, rows)
   gradients <- NULL
   if (length(fit$gradients) > 0) {

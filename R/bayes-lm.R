@@ -61,8 +61,8 @@ bayes_lm <- function(
   check_model(prior, sigma2)
   check_flag(prior_only, "prior_only")
   selection <- new_selection(
-    rlang::enquo(weights),
-    rlang::enquo(subset),
+    if (!missing(weights)) rlang::enquo(weights),
+    if (!missing(subset)) rlang::enquo(subset),
     if (!missing(na.action)) list(na.action)
   )
   data <- if (!missing(data)) data
@@ -114,12 +114,13 @@ summarise_for <- function(fit, formula, data, selection, offset, contrasts) {
   }
   columns <- if ("." %in% all.vars(formula)) as.list(fit$design$inputs)
   check_same_model(fit$design, parse_formula(formula, columns, offset), contrasts)
-  fit$design$weights <- NULL
+  fit$design$weights <- fit$design$subset <- NULL
   summarise_like(fit$design, data, selection)
 }
 
 #' @rdname bayes_lm
-#' @param x A numeric matrix of predictors, without a column for the intercept.
+#' @param x A numeric matrix of predictors, without a column for the intercept. A sparse matrix of
+#'   the Matrix package is read as it is; the summary, of `min(n, p)` by `p` numbers, is dense.
 #' @param y A numeric vector: the response.
 #' @param intercept `TRUE` or `FALSE`: whether to add an intercept.
 #' @export
@@ -142,7 +143,7 @@ bayes_lm_fit <- function(
 }
 
 read_matrix <- function(x, y, weights, intercept) {
-  x <- as_numeric_matrix(x, "x")
+  x <- as_predictors(x, "x")
   ok <- (is.numeric(y) || is.logical(y)) && length(y) == nrow(x) && NCOL(y) == 1
   check_that(ok, y, "y", paste("one number for each of the", nrow(x), "rows of `x`"))
   if (nrow(x) == 0 || ncol(x) + intercept == 0) {

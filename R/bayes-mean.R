@@ -54,7 +54,7 @@ add_data.bayes_mean <- function(fit, newdata, weights = NULL) {
 #' @export
 print.bayes_mean <- function(x, digits = 4, ...) {
   table <- coef(summary(x))[, 1:4, drop = FALSE]
-  rownames(table) <- "theta"
+  rownames(table) <- ""
   cat(
     header_lines(
       paste("The mean of", response_name(x)),

@@ -23,13 +23,15 @@ describe <- function(x) {
     "NULL"
   } else if (is.atomic(x) && !is.object(x) && length(x) == 1) {
     deparse(unname(x), nlines = 1, control = NULL)
+  } else if (is.atomic(x) && is.null(attributes(x)) && length(x) %in% 2:5) {
+    deparse(x, nlines = 1, control = NULL)
   } else {
     sprintf("<%s> of length %s", class(x)[1], format(length(x)))
   }
 }
 
 check_that <- function(ok, x, arg, expected) {
-  if (!isTRUE(ok)) {
+  if (!(is.logical(ok) && length(ok) == 1 && !is.na(ok) && ok)) {
     refuse("{.arg {arg}} must be {expected}, not {describe(x)}.")
   }
 }
@@ -64,7 +66,11 @@ check_hyperparameter <- function(x, arg, zero = FALSE) {
 }
 
 check_fit <- function(fit, arg = "fit", class = "bayes_fit") {
-  expected <- if (class == "bayes_fit") "a fitted model" else paste0("a fit from ", class, "()")
+  expected <- if (class == "bayes_fit") {
+    "a model fitted by this package"
+  } else {
+    paste0("a fit from ", class, "()")
+  }
   check_that(inherits(fit, class), fit, arg, expected)
 }
 

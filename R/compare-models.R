@@ -33,7 +33,10 @@ compare_models <- function(..., newdata = NULL) {
   own <- lapply(fits, function(fit) if (length(fit$rows) == 0) newdata)
   check_same_rows(fits, own)
 
-  scores <- do.call(cbind, Map(function(fit, data) leave_one_out(fit, data)$log_density, fits, own))
+  scores <- do.call(
+    cbind,
+    Map(function(fit, data) held_out_scores(fit, data)$log_density, fits, own)
+  )
   gaps <- scores - scores[, c(which.max(colSums(scores)), 1)[1]]
   error <- function(x) sqrt(nrow(x) * apply(x, 2, stats::var))
   evidence <- comparable_evidence(fits)

@@ -44,8 +44,8 @@
 #' @export
 data_summary <- function(formula, data, weights, subset, na.action, offset, contrasts = NULL) {
   selection <- new_selection(
-    rlang::enquo(weights),
-    rlang::enquo(subset),
+    if (!missing(weights)) rlang::enquo(weights),
+    if (!missing(subset)) rlang::enquo(subset),
     if (!missing(na.action)) list(na.action)
   )
   summarise_data(

@@ -89,7 +89,7 @@ draws_by_name <- function(fit, newdata, n, wanted) {
   }
   if (length(known) == 0) {
     refuse(
-      "This fit has no coefficients. Give {.arg newdata}, and write the expressions in {.var f} or
+      "A Gaussian process is drawn through its function. Give {.arg newdata}, and write the expressions in {.var f} or
       {.var y}."
     )
   }
@@ -115,7 +115,7 @@ evaluate_draws <- function(quosure, name, known) {
     },
     error = function(e) {
       refuse(
-        "{.var {name}} must give the same count of numbers for every draw of the parameters.",
+        "{.var {name}} could not be computed, as a fixed count of numbers, from the draws.",
         parent = e
       )
     }

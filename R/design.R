@@ -17,18 +17,38 @@ read_design <- function(design, data) {
   check_variables(values, size)
   check_response(values[[1]], names(values)[1])
 
-  is_input <- names(objects) %in%
-    names(data) &
-    !is.environment(data) |
-    size > 1 & vapply(objects, NROW, 0) == size
-  inputs <- objects[is_input]
   computed <- which(!vapply(design$expressions, is.name, NA))
-  if (size == 1) {
-    inputs <- objects[is_input | names(objects) %in% as.character(design$expressions)]
+  # An input has a value for each row. Anything else that a term uses is a constant.
+  is_input <- match(names(objects), if (is.list(data)) names(data), 0) > 0
+  if (!all(is_input)) {
+    bare <- as.character(design$expressions[setdiff(seq_along(values), computed)])
+    is_input <- is_input | names(objects) %in% bare | size > 1 & vapply(objects, NROW, 0) == size
   }
+  inputs <- objects[is_input]
+  design$inputs <- vapply(inputs, input_type, "")
+  design$env <- topenv(env)
+  if (length(computed) > 0) {
+    design <- freeze_terms(design, computed, values, objects, env)
+  }
+  environment(design$terms) <- design$env
+  rows <- new_rows(
+    values,
+    if (length(computed) > 0) inputs[predictor_inputs(design, computed)],
+    size,
+    data
+  )
+  design$text <- names(values)[vapply(values, is.character, NA)]
+  list(design = design, rows = with_factors(rows, design))
+}
+
+freeze_terms <- function(design, computed, values, objects, env) {
+  inputs <- objects[names(design$inputs)]
   for (i in computed) {
     design$expressions[[i]] <- freeze_expression(design$expressions[[i]], values[[i]], objects, env)
-    if (size > 0 && depends_on_other_rows(design$expressions[[i]], values[[i]], inputs, env)) {
+    if (
+      NROW(values[[i]]) > 0 &&
+        depends_on_other_rows(design$expressions[[i]], values[[i]], inputs, env)
+    ) {
       design$dependent <- c(design$dependent, names(values)[i])
     }
   }
@@ -38,18 +58,19 @@ read_design <- function(design, data) {
     env,
     setdiff(all.names(calls), c("list", names(inputs)))
   )
-  environment(design$terms) <- design$env
-  design$inputs <- vapply(inputs, input_type, "")
-  rows <- new_rows(values, inputs[names(inputs) %in% all.vars(calls)], size, data)
-  design$text <- names(values)[vapply(values, is.character, NA)]
-  list(design = design, rows = with_factors(rows, design))
+  design
 }
 
 # Turns text into factors, after making sure that it is not numbers gone wrong.
 with_factors <- function(rows, design) {
-  for (i in which(vapply(rows$values, function(x) is.character(x) || is.factor(x), NA))) {
+  predictors <- NULL
+  for (i in seq_along(rows$values)) {
+    if (!is.character(rows$values[[i]]) && !inherits(rows$values[[i]], "factor")) {
+      next
+    }
+    predictors <- predictors %||% predictor_names(design)
     name <- names(rows$values)[i]
-    if (is.name(design$expressions[[name]]) && name %in% predictor_names(design)) {
+    if (is.name(design$expressions[[i]]) && name %in% predictors) {
       check_not_numbers(rows$values[[i]], name, rows$size)
     }
     if (is.null(dim(rows$values[[i]]))) rows$values[[i]] <- as_factor(rows$values[[i]])
@@ -58,7 +79,8 @@ with_factors <- function(rows, design) {
 }
 
 predictor_names <- function(design) {
-  intersect(names(design$expressions), unlist(lapply(design$codings, names), use.names = FALSE))
+  names <- names(design$expressions)
+  names[match(names, unlist(lapply(design$codings, names), use.names = FALSE), 0) > 0]
 }
 
 # Fixes the levels, contrasts and coefficient names from the rows in use.
@@ -86,7 +108,7 @@ freeze_design <- function(design, rows, contrasts = NULL) {
 }
 
 code_design <- function(design, n, contrasts) {
-  factors <- factor_names(design)
+  factors <- if (!is.null(contrasts) || !design$intercept) factor_names(design)
   check_that(
     is.null(contrasts) || is.list(contrasts) && rlang::is_named2(contrasts),
     contrasts,
@@ -107,7 +129,7 @@ code_design <- function(design, n, contrasts) {
 }
 
 factor_names <- function(design) {
-  names(design$variables)[!vapply(design$variables, function(x) is.null(x$levels), NA)]
+  names(design$variables)[lengths(lapply(design$variables, `[[`, "levels"), FALSE) > 0]
 }
 
 # With no intercept, the first factor takes a column for every level.
@@ -151,21 +173,29 @@ with_columns <- function(design, n) {
 # For each term, one value for each of its columns: `each` gives those of a variable, and `join`
 # combines them across an interaction, the first variable changing fastest.
 over_terms <- function(design, each, join) {
-  variables <- design$variables[unlist(lapply(design$codings, names), use.names = FALSE)]
-  parts <- Map(each, variables, names(variables), unlist(design$codings, use.names = FALSE))
-  lapply(by_term(parts, design), function(x) {
-    if (length(x) == 1) {
-      x[[1]]
+  at <- term_variables(design)
+  out <- vector("list", length(design$codings))
+  for (k in seq_along(at$term)) {
+    part <- each(design$variables[[at$variable[k]]], at$name[k], at$code[k])
+    before <- out[[at$term[k]]]
+    out[[at$term[k]]] <- if (is.null(before)) {
+      part
     } else {
-      Reduce(function(a, b) join(rep(a, length(b)), rep(b, each = length(a))), x)
+      join(rep(before, length(part)), rep(part, each = length(before)))
     }
-  })
+  }
+  out
 }
 
-by_term <- function(parts, design) {
-  sizes <- lengths(design$codings)
-  ends <- cumsum(sizes)
-  lapply(seq_along(sizes), function(i) parts[(ends[i] - sizes[i] + 1):ends[i]])
+# Each variable of each term in turn: its term, name, position in the design, and code.
+term_variables <- function(design) {
+  code <- unlist(unname(design$codings))
+  list(
+    term = rep.int(seq_along(design$codings), lengths(design$codings, FALSE)),
+    name = names(code),
+    variable = match(names(code), names(design$variables)),
+    code = code
+  )
 }
 
 check_design_size <- function(design, n) {
@@ -199,20 +229,19 @@ matrix_columns <- function(x) {
 
 # The design matrix as the core reads it: for each term, its variables' values and codings.
 design_columns <- function(design, rows, intercept = design$intercept) {
-  names <- unlist(lapply(design$codings, names), use.names = FALSE)
-  parts <- Map(
-    function(variable, value, code) {
-      if (is.null(variable$levels)) {
-        return(list(value, NULL))
-      }
-      value <- as_factor(value)
-      list(value, coding_table(variable, value, code))
-    },
-    design$variables[names],
-    rows$values[names],
-    unlist(design$codings, use.names = FALSE)
-  )
-  as_columns(rows, c(if (intercept) list(list()), by_term(parts, design)))
+  at <- term_variables(design)
+  values <- rows$values[at$name]
+  terms <- vector("list", length(design$codings))
+  for (k in seq_along(values)) {
+    variable <- design$variables[[at$variable[k]]]
+    part <- list(values[[k]], NULL)
+    if (!is.null(variable$levels)) {
+      value <- as_factor(values[[k]])
+      part <- list(value, coding_table(variable, value, at$code[k]))
+    }
+    terms[[at$term[k]]] <- c(terms[[at$term[k]]], list(part))
+  }
+  as_columns(rows, c(if (intercept) list(list()), terms))
 }
 
 # The sum of the offsets in all `size` rows, or NULL.
@@ -227,43 +256,4 @@ total_offset <- function(design, rows) {
       })
     )
   }
-}
-
-# The design of a plain matrix: one variable, `x`, whose columns name the coefficients.
-matrix_design <- function(x, intercept) {
-  labels <- colnames(x)
-  names <- if (is.null(labels)) {
-    paste0("x", seq_len(ncol(x)))
-  } else {
-    ifelse(nzchar(labels), labels, paste0("x", seq_len(ncol(x))))
-  }
-  list(
-    terms = NULL,
-    expressions = list(y = quote(y), x = quote(x)),
-    offsets = character(),
-    codings = list(x = c(x = 1L)),
-    intercept = intercept,
-    env = baseenv(),
-    inputs = c(y = "numeric", x = "numeric"),
-    named = !is.null(labels),
-    variables = list(x = list(labels = names, degree = rep(1, ncol(x)))),
-    assign = c(if (intercept) 0L, seq_len(ncol(x))),
-    names = c(if (intercept) "(Intercept)", names)
-  )
-}
-
-as_numeric_matrix <- function(x, arg) {
-  if (is.data.frame(x)) {
-    for (name in names(x)[
-      !vapply(x, function(column) is.numeric(column) || is.logical(column), NA)
-    ]) {
-      refuse(
-        "Column {.var {name}} of {.arg {arg}} is not numeric. Convert it, or use {.fn bayes_lm} and
-        a formula."
-      )
-    }
-    x <- as.matrix(list2DF(lapply(x, plain_numbers)))
-  }
-  check_that((is.numeric(x) || is.logical(x)) && length(dim(x)) <= 2, x, arg, "a numeric matrix")
-  if (is.matrix(x)) x else as.matrix(plain_numbers(x))
 }

@@ -43,7 +43,7 @@ emm_basis.bayes_lm <- function(object, trms, xlev, grid, ...) {
     },
     dffun = function(k, dfargs) Inf,
     dfargs = list(),
-    misc = list(sigma = sigma(object))
+    misc = list()
   )
 }
 

@@ -158,7 +158,7 @@ loo.bayes_fit <- function(x, newdata = NULL, ...) {
 }
 
 exact_loo <- function(fit, batches, newdata) {
-  score <- leave_one_out(fit, newdata)$log_density
+  score <- held_out_scores(fit, newdata)$log_density
   within <- unlist(lapply(batches, function(rows) {
     in_batches(fit, row_count(rows), function(at) {
       if (!is.null(at)) {

@@ -141,3 +141,26 @@ inv_chisq_mixture <- function(nodes) {
   }
   distribution(function(p) vapply(p, quantile, 0), probability, function(x) mix(x, dinvchisq))
 }
+
+# Where the posterior of t is narrow and nearly normal, its own Gauss rule does the grid's work with
+# far fewer nodes. It must integrate steep steps and growth across that width as the grid does, or
+# is NULL.
+gauss_nodes <- function(model, nodes) {
+  centre <- sum(nodes$weight * nodes$t)
+  sd <- sqrt(sum(nodes$weight * (nodes$t - centre)^2))
+  if (sd > 0.5) {
+    return(NULL)
+  }
+  rule <- gauss_rule((nodes$t - centre) / sd, nodes$weight, 0, 20)
+  probes <- function(z, weight) {
+    drop(weight %*% cbind(exp(-z), exp(z), stats::pnorm(outer(z, -2:2, `-`))))
+  }
+  if (
+    max(abs(probes(rule$node, rule$weight) - probes((nodes$t - centre) / sd, nodes$weight))) < 1e-9
+  ) {
+    c(
+      conditional_terms(model, centre + sd * rev(rule$node))[c("lambda", "variance", "df")],
+      list(weight = rev(rule$weight))
+    )
+  }
+}

@@ -45,6 +45,9 @@ combination_marginals.exact_posterior <- function(fit, columns, weights = NULL) 
 mark_unidentified <- function(marginals, components) {
   marginals$unidentified <- is.na(components$unscaled[, 1]) & !is.na(components$location[, 1])
   marginals$location[marginals$unidentified, ] <- NA
+  if (!is.null(marginals[["mean"]])) {
+    marginals$mean[marginals$unidentified] <- NA
+  }
   marginals
 }
 

@@ -7,6 +7,9 @@
 
 #' @export
 fit_posterior.gaussian_prior <- function(prior, fit) {
+  # A plain list is read several times faster than one with a class.
+  prior <- unclass(prior)
+  fit <- unclass(fit)
   summary <- observed_summary(fit)
   grid <- if (is.list(prior$lambda)) prior$lambda
   model <- c(list(prior = prior), noise_model(fit$sigma2, prior, grid))
@@ -27,12 +30,15 @@ fit_posterior.gaussian_prior <- function(prior, fit) {
   model <- with_nodes(with_proper_noise(model, fit, summary))
   model$coefficients <- cpp_solver_mean(solver, model$nodes, conjugate_runtime())
   model$sigma <- exp(sum(model$nodes$weight * log(model$nodes$variance)) / 2)
-  model$scales <- union("sigma2", model$grid$name)
-  structure(model, class = "exact_posterior")
+  model$scales <- c("sigma2", if (!is.null(model$noise$df %||% model$noise$known)) model$grid$name)
+  class(model) <- "exact_posterior"
+  model
 }
 
 exact_solver <- function(posterior, summary) {
-  cached(posterior$key, cpp_solver(summary, posterior$prior, conjugate_runtime()))
+  solve <- function() cpp_solver(summary, posterior$prior, conjugate_runtime())
+  # A small solver is quicker to rebuild than to keep.
+  if (length(summary$mean) < 16) solve() else cached(posterior$key, solve())
 }
 
 # sigma^2 is conjugate only if its prior is inverse chi-squared and the coefficients' prior scales
@@ -143,6 +149,10 @@ with_nodes <- function(model) {
   model$grid$panels <- find_panels(model)
   nodes <- grid_nodes(model)
   model$log_evidence <- nodes$log_total
+  model$nodes <- gauss_nodes(model, nodes)
+  if (!is.null(model$nodes)) {
+    return(model)
+  }
   # Keep the nodes that matter to the mass or to either part of the coefficients' variance.
   share <- function(x) x / sum(x)
   moment <- nodes$weight * nodes$variance

@@ -24,20 +24,19 @@ new_fit <- function(call, design, prior, sigma2, prior_only, control) {
     sigma2 <- prior$sigma2
     prior <- prior$prior
   }
-  structure(
-    list(
-      format = 1L,
-      call = tidy_call(call),
-      design = design,
-      summary = summary,
-      rows = list(),
-      prior = prior,
-      sigma2 = sigma2,
-      prior_only = prior_only,
-      control = control
-    ),
-    class = c("bayes_lm", "bayes_fit")
+  fit <- list(
+    format = 1L,
+    call = tidy_call(call),
+    design = design,
+    summary = summary,
+    rows = list(),
+    prior = prior,
+    sigma2 = sigma2,
+    prior_only = prior_only,
+    control = control
   )
+  class(fit) <- c("bayes_lm", "bayes_fit")
+  fit
 }
 
 # do.call() puts values in a call: the function itself, and a formula with its whole environment.
@@ -76,9 +75,12 @@ solve_fit <- function(fit) {
   }
   check_levels_vary(fit$design)
   fit$seed <- new_seed()
-  fit$posterior <- fit_posterior(resolve_prior(fit$prior, fit$design, fit$summary), fit)
-  coefficients <- replace(fit$posterior$coefficients, fit$posterior$aliased, NA)
-  fit$coefficients <- stats::setNames(coefficients, fit$design$names)
+  design <- fit$design
+  posterior <- fit_posterior(resolve_prior(fit$prior, design, fit$summary), fit)
+  coefficients <- posterior$coefficients
+  coefficients[posterior$aliased] <- NA
+  names(coefficients) <- design$names
+  fit[c("posterior", "coefficients")] <- list(posterior, coefficients)
   fit
 }
 

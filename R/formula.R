@@ -9,35 +9,63 @@ parse_formula <- function(formula, data, offset = NULL) {
   }
   ok <- inherits(formula, "formula") && length(formula) == 3
   check_that(ok, formula, "formula", "a formula with a response, such as y ~ x")
-  terms <- stats::terms(formula, data = data)
-  expressions <- as.list(attr(terms, "variables"))[-1]
-  factors <- attr(terms, "factors")
-  names(expressions) <- rownames(factors) %||% vapply(expressions, deparse1, "", backtick = TRUE)
-  offsets <- names(expressions)[attr(terms, "offset")]
+  design <- if (length(data) > 300 && is.list(data)) parse_wide_formula(formula, names(data))
+  if (is.null(design)) {
+    design <- parse_terms(stats::terms(formula, data = data))
+  }
   if (!is.null(offset)) {
-    expressions[["(offset)"]] <- offset
-    offsets <- c(offsets, "(offset)")
+    design$expressions[["(offset)"]] <- offset
+    design$offsets <- c(design$offsets, "(offset)")
   }
-  if (length(factors) > 0 && any(factors[1, ] > 0)) {
-    refuse(
-      "The response {.var {names(expressions)[1]}} is on both sides of the formula. Remove it from
-      the right."
-    )
+  design$env <- environment(formula) %||% globalenv()
+  design
+}
+
+parse_terms <- function(terms) {
+  expressions <- as.vector(attr(terms, "variables"), "list")[-1]
+  factors <- attr(terms, "factors")
+  labels <- dimnames(factors)
+  names(expressions) <- labels[[1]] %||% vapply(expressions, deparse1, "", backtick = TRUE)
+  codings <- vector("list", length(labels[[2]]))
+  for (j in seq_along(codings)) {
+    codes <- factors[, j]
+    if (codes[1] > 0) {
+      refuse(
+        "The response {.var {names(expressions)[1]}} is on both sides of the formula. Remove it
+        from the right."
+      )
+    }
+    codings[[j]] <- codes[codes > 0]
   }
-  codings <- lapply(seq_len(length(factors) / max(nrow(factors), 1)), function(j) {
-    factors[factors[, j] > 0, j, drop = FALSE]
-  })
+  names(codings) <- labels[[2]]
   list(
     terms = terms,
     expressions = expressions,
-    offsets = offsets,
-    codings = stats::setNames(
-      lapply(codings, function(x) stats::setNames(c(x), rownames(x))),
-      colnames(factors)
-    ),
-    intercept = attr(terms, "intercept") == 1,
-    env = environment(formula) %||% globalenv()
+    offsets = names(expressions)[attr(terms, "offset")],
+    codings = codings,
+    intercept = attr(terms, "intercept") == 1
   )
+}
+
+# terms() makes a table of variables by terms, which for thousands of columns would outweigh the
+# data. So a dot that stands alone, less any columns, is expanded here. Any other formula gives
+# NULL.
+parse_wide_formula <- function(formula, columns) {
+  design <- parse_terms(stats::terms(formula, allowDotAsName = TRUE))
+  if (
+    !identical(names(design$codings), ".") || length(design$offsets) > 0 || anyDuplicated(columns)
+  ) {
+    return(NULL)
+  }
+  design$expressions[["."]] <- NULL
+  removed <- as.character(Filter(is.name, design$expressions[-1]))
+  columns <- setdiff(columns, c(all.vars(formula[[2]]), removed))
+  symbols <- lapply(columns, as.name)
+  odd <- columns != make.names(columns)
+  names(symbols) <- replace(columns, odd, vapply(symbols[odd], deparse1, "", backtick = TRUE))
+  design$expressions <- c(design$expressions, symbols)
+  design$codings <- lapply(stats::setNames(nm = names(symbols)), function(name) `names<-`(1L, name))
+  design
 }
 
 # An environment with only the constants and functions that `names` refer to, so that a fit neither

@@ -7,7 +7,7 @@ choose_hyperparameters <- function(fit, sites) {
   centre <- if (fit$design$parts[[2]]$intercept) mean(sites$y[!sites$derivative]) else 0
   sites$y <- sites$y - centre * !sites$derivative
   tabled <- with_tables(kernel, sites, sites, diagonal = TRUE)
-  space <- search_space(fit, tabled, sites)
+  space <- search_space(fit, tabled, sites, centre)
   values <- space$values
   informative <- length(sites$y) > ncol(sites$trend) + 1 && space$signal > 0
   if (length(space$start) > 0 && !fit$prior_only) {

@@ -5,7 +5,7 @@
 #   position   for each, its place in the vector that the search moves
 #   profiled, amplitude   whether a common factor is maximised out, and which rows it multiplies
 #   lower, upper, laws, starts, family   for the search's vector, on the log scale
-search_space <- function(fit, kernel, sites) {
+search_space <- function(fit, kernel, sites, centre) {
   groups <- c("", names(fit$gradients))
   given <- c(list(fit$sigma2), rep(list(fit$gradient_sigma2), length(groups) - 1))
   table <- rbind(kernel$parameters, parameter_rows(0L, "sigma2", NA, groups, given))
@@ -17,7 +17,10 @@ search_space <- function(fit, kernel, sites) {
   }
   power <- c(tapply(residuals^2, factor(sites$group, seq_along(groups)), mean, default = 0))
   signal <- if (sum(power) > 1e-26 * mean(sites$y^2)) sum(power) else 0
-  power[power <= 1e-26 * mean(sites$y^2)] <- 1
+  power[power <= 1e-26 * mean(sites$y^2)] <- Find(
+    function(x) x > 0,
+    c(mean(sites$y^2), centre^2, 1)
+  )
 
   fixed <- vapply(table$given, is.numeric, NA)
   held <- redundant_variances(

@@ -31,8 +31,6 @@ response_name <- function(fit) {
 
 # The names of the data columns behind some of the formula's variables.
 predictor_inputs <- function(design, variables = c(names(design$variables), design$offsets)) {
-  intersect(
-    all.vars(as.call(c(quote(list), unname(design$expressions[variables])))),
-    names(design$inputs)
-  )
+  names <- all.vars(as.call(c(quote(list), design$expressions[variables])))
+  names[match(names, names(design$inputs), 0) > 0]
 }

@@ -13,7 +13,7 @@
 #'   them.
 #' @return A data frame with a row for each observation: the predictive `mean`, the `log_density` of
 #'   the response and, if they were estimated, `pareto_k`. A row that alone determines a flat
-#'   coefficient has no such distribution, and is `NA`.
+#'   coefficient has no such distribution, and is `NA`, as are rows dropped under [na.exclude()].
 #' @seealso [compare_models()]
 #' @examples
 #' scores <- leave_one_out(bayes_lm(mpg ~ ., mtcars, prior_ridge()))
@@ -22,6 +22,18 @@
 #' @export
 leave_one_out <- function(fit, newdata = NULL) {
   check_fit(fit)
+  scores <- held_out_scores(fit, newdata)
+  if (!identical(fit$design$na_action, "na.exclude")) {
+    return(scores)
+  }
+  padded <- residuals(fit, newdata = newdata)
+  structure(
+    scores[match(make.unique(names(padded)), rownames(scores)), ],
+    row.names = make.unique(names(padded))
+  )
+}
+
+held_out_scores <- function(fit, newdata) {
   if (fit$prior_only) {
     refuse("A fit with {.code prior_only = TRUE} has no rows to leave out.")
   }

@@ -55,5 +55,6 @@ mcmc_control <- function(
     check_that(is_number(rhat) && rhat > 1, rhat, "rhat", "a number above 1")
     check_that(is_number(ess) && ess >= 0 && ess < Inf, ess, "ess", "a number of at least 0")
   }
-  structure(settings, class = c("mcmc_control", "conjugate_specification"))
+  class(settings) <- c("mcmc_control", "conjugate_specification")
+  settings
 }

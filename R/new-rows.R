@@ -2,7 +2,7 @@
 read_new_rows <- function(design, data, response = FALSE, arg = "newdata") {
   data <- if (is.null(design$terms)) matrix_data(design, data, response) else check_data(data, arg)
   wanted <- c(if (response) names(design$expressions)[1], names(design$variables), design$offsets)
-  for (name in intersect(design$dependent, wanted)) {
+  for (name in design$dependent[design$dependent %in% wanted]) {
     refuse(c(
       "{.var {name}} cannot be computed for new rows, since its value in a row depends on the other
       rows.",
@@ -12,7 +12,7 @@ read_new_rows <- function(design, data, response = FALSE, arg = "newdata") {
   }
   expressions <- design$expressions[wanted]
   needed <- predictor_inputs(design, wanted)
-  absent <- setdiff(needed, names(data))
+  absent <- needed[!needed %in% names(data)]
   if (length(absent) > 0) {
     refuse("{.arg {arg}} must have the {cli::qty(length(absent))}column{?s} {some(absent)}.")
   }
@@ -29,8 +29,12 @@ read_new_rows <- function(design, data, response = FALSE, arg = "newdata") {
   ]) {
     values[[name]] <- conform_variable(values[[name]], design$variables[[name]], name)
   }
-  computed <- as.call(c(quote(list), unname(Filter(is.call, expressions))))
-  new_rows(values, inputs[names(inputs) %in% all.vars(computed)], size, data)
+  new_rows(
+    values,
+    inputs[predictor_inputs(design, wanted[vapply(expressions, is.call, NA)])],
+    size,
+    data
+  )
 }
 
 # A column that is used only for its labels may arrive as any type.
@@ -76,6 +80,9 @@ conform_variable <- function(value, variable, name) {
 # For each factor with any, the levels in these rows that the design has not seen.
 unseen_levels <- function(design, rows) {
   names <- factor_names(design)
+  if (length(names) == 0) {
+    return(NULL)
+  }
   unseen <- lapply(names, function(name) {
     setdiff(levels_in_use(rows$values[[name]], rows$index), design$variables[[name]]$levels)
   })
@@ -88,8 +95,8 @@ check_levels_seen <- function(design, rows) {
     refuse(c(
       "{.var {name}} has {cli::qty(length(unseen[[name]]))}{?a level/levels} that the fit never
       saw: {.val {utils::head(unseen[[name]], 10)}}.",
-      i = "Its levels are {some(design$variables[[name]]$levels)}. Recode the new ones, or add
-      their rows with {.fn add_data}."
+      i = "Its levels are {some(design$variables[[name]]$levels)}. Recode the new ones, or fit
+      again with rows that have them."
     ))
   }
 }
@@ -119,7 +126,7 @@ matrix_data <- function(design, data, response) {
     }
     x <- x[, labels, drop = FALSE]
   }
-  x <- as_numeric_matrix(x, "newdata")
+  x <- as_predictors(x, "newdata")
   structure(
     c(
       list(x = if (is.logical(x)) x + 0L else x),

@@ -13,18 +13,17 @@ resolve_prior <- function(prior, design, summary) {
 #   lambda     a number, or a scale_parameter() to estimate
 #   absolute   whether lambda is further multiplied by sigma^2, which frees the prior from the noise
 gaussian_prior <- function(design, form, lambda = 1, mean = 0, precision = 0, absolute = FALSE) {
-  structure(
-    list(
-      mean = rep_len(as.double(mean), length(design$names)),
-      penalty = as.double(form$penalty),
-      precision = rep_len(as.double(precision), length(form$penalty)),
-      transform = form$transform,
-      mixed = form$mixed,
-      lambda = lambda,
-      absolute = absolute
-    ),
-    class = "gaussian_prior"
+  prior <- list(
+    mean = rep_len(as.double(mean), length(design$names)),
+    penalty = as.double(form$penalty),
+    precision = rep_len(as.double(precision), length(form$penalty)),
+    transform = form$transform,
+    mixed = form$mixed,
+    lambda = lambda,
+    absolute = absolute
   )
+  class(prior) <- "gaussian_prior"
+  prior
 }
 
 # A prior's scale: `value` raised to `lambda_power` is the lambda of a Gaussian prior.

@@ -3,7 +3,7 @@
 #' For an exact fit, and for the turning point of a quadratic, the probability is computed and not
 #' simulated, so it stays accurate far into the tails. Otherwise it is a share of the draws.
 #'
-#' @param x A fit from [bayes_lm()], or a result of [derived()] or [extremum()].
+#' @param x A fitted model, or a result of [derived()] or [extremum()].
 #' @param parameter A character vector of parameters, or a named numeric vector of multipliers for a
 #'   linear combination of coefficients. By default, every coefficient or derived quantity.
 #' @param above,below Numbers: the ends of the range. Give either or both.
@@ -16,10 +16,10 @@
 #' @export
 probability <- function(x, parameter = NULL, above = -Inf, below = Inf) {
   check_that(
-    inherits(x, c("bayes_lm", "bayes_derived")),
+    inherits(x, c("bayes_fit", "bayes_derived")),
     x,
     "x",
-    "a fit from bayes_lm(), or a result of derived()"
+    "a fitted model, or a result of derived()"
   )
   if (missing(above) && missing(below)) {
     refuse("Give {.arg above}, {.arg below} or both.")
@@ -53,13 +53,14 @@ chosen_distributions <- function(x, parameter) {
 }
 
 #' @export
-chosen_distributions.bayes_lm <- function(x, parameter) {
+chosen_distributions.bayes_fit <- function(x, parameter) {
   if (!is.numeric(parameter) || is.null(names(parameter))) {
     return(parameter_distributions(
       x,
       parameter_positions(x, parameter %||% seq_along(x$coefficients), "parameter")
     ))
   }
+  check_fit(x, "x", "bayes_lm")
   check_numbers(parameter, "parameter")
   multipliers <- t(per_coefficient(parameter, x$design, "parameter", default = 0))
   list(combination = marginal_distribution(combination_marginals(x, matrix_columns(multipliers))))

@@ -36,7 +36,17 @@ check_data <- function(data, arg) {
   if (is.matrix(data)) {
     return(as.data.frame(data))
   }
-  check_that(is.list(data) || is.environment(data), data, arg, "a data frame")
+  if (inherits(data, "data_summary")) {
+    refuse(
+      "A summary has its formula already. Pass it alone, as in {.code bayes_lm(summary, prior = )}."
+    )
+  }
+  check_that(
+    (is.list(data) || is.environment(data)) && !is_source(data),
+    data,
+    arg,
+    "a data frame in memory"
+  )
   data
 }
 
@@ -47,25 +57,28 @@ find_objects <- function(names, data, env) {
     data <- NULL
   }
   at <- match(names, names(data))
-  objects <- stats::setNames(.subset(data %||% list(), at), names)
-  for (name in names[is.na(at)]) {
-    objects[name] <- list(get0(name, env))
+  objects <- .subset(data %||% list(), at)
+  names(objects) <- names
+  if (anyNA(at)) {
+    objects[is.na(at)] <- lapply(names[is.na(at)], get0, env)
+    objects <- objects[!vapply(objects, is.null, NA)]
   }
-  objects <- objects[!vapply(objects, is.null, NA)]
-  twice <- intersect(names(data)[duplicated(names(data))], names)
-  if (length(twice) > 0) {
-    refuse("The data have more than one column named {.var {twice}}. Rename or drop the copies.")
+  if (anyDuplicated.default(names(data))) {
+    for (name in intersect(names(data)[duplicated(names(data))], names)) {
+      refuse("The data have more than one column named {.var {name}}. Rename or drop the copies.")
+    }
   }
-  special <- vapply(objects, is.object, NA)
-  objects[special] <- lapply(objects[special], plain_numbers)
+  for (i in seq_along(objects)) {
+    if (is.object(objects[[i]])) objects[[i]] <- plain_numbers(objects[[i]])
+  }
   objects
 }
 
 evaluate_variables <- function(expressions, inputs, env) {
   bare <- vapply(expressions, is.name, NA)
-  values <- stats::setNames(vector("list", length(expressions)), names(expressions))
-  values[bare] <- inputs[vapply(expressions[bare], as.character, "")]
-  for (i in which(!bare)) {
+  values <- expressions
+  values[bare] <- inputs[as.character(expressions[bare])]
+  for (i in seq_along(bare)[!bare]) {
     values[i] <- list(withCallingHandlers(
       plain_numbers(eval(expressions[[i]], inputs, env)),
       error = function(e) {
@@ -81,19 +94,21 @@ evaluate_variables <- function(expressions, inputs, env) {
 }
 
 check_variables <- function(values, size) {
-  usable <- vapply(values, typeof, "") %in% c("double", "integer", "logical", "character")
-  for (name in names(values)[!usable]) {
-    if (is.null(values[[name]]) || is.function(values[[name]])) {
+  for (i in seq_along(values)) {
+    value <- values[[i]]
+    name <- names(values)[i]
+    if (is.null(value) || is.function(value)) {
       refuse("{.var {name}} is not a column of the data. Check its spelling.")
     }
-    refuse("{.var {name}} is {describe(values[[name]])}. Convert it to numbers or a factor.")
-  }
-  sizes <- vapply(values, NROW, 0)
-  for (name in names(values)[sizes != size]) {
-    refuse(
-      "{.var {name}} has {sizes[[name]]} value{?s}, but there are {size} rows. Give one for each
-      row."
-    )
+    if (!is.atomic(value) && !is_sparse(value) || is.complex(value) || is.raw(value)) {
+      refuse("{.var {name}} is {describe(value)}. Convert it to numbers or a factor.")
+    }
+    if ((dim(value) %||% length(value))[1] != size || length(dim(value)) > 2) {
+      refuse(
+        "{.var {name}} has {length(value)} value{?s}, but there are {size} rows. Give one for each
+        row."
+      )
+    }
   }
 }
 
@@ -158,11 +173,15 @@ rows_frame <- function(rows) {
 check_finite <- function(rows, missing_ok = FALSE) {
   for (name in names(rows$values)) {
     value <- take(rows$values[[name]], rows$index)
-    at <- which(is.infinite(value) | !missing_ok & is.na(value))[1] - 1
+    is_wrong <- function(x) is.infinite(x) | !missing_ok & is.na(x)
+    at <- which(is_wrong(if (is_sparse(value)) value@x else value))[1] - 1
+    if (is_sparse(value)) {
+      at <- value@i[at + 1] + as.double(nrow(value)) * (findInterval(at, value@p) - 1)
+    }
     if (is.na(at)) {
       next
     }
-    label <- if (is.matrix(value)) {
+    label <- if (length(dim(value)) == 2) {
       column <- at %/% nrow(value) + 1
       paste0(
         name,

@@ -17,11 +17,16 @@ conjugate_runtime <- function() {
   }
   build <- getOption("conjugate.build", the$builds[length(the$builds)])
   threads <- getOption("conjugate.threads", the$cores)
+  runtime <- list(build = build, threads = threads, builds = the$builds)
+  if (identical(runtime, the$checked)) {
+    return(runtime)
+  }
   if (!rlang::is_string(build, the$builds)) {
     refuse("Set the option {.code conjugate.build} to one of {.val {the$builds}}.")
   }
   check_count(threads, "options(conjugate.threads)")
-  list(build = build, threads = threads, builds = the$builds)
+  the$checked <- runtime
+  runtime
 }
 
 # 64 bits from the user's random stream, for the core's own streams.

@@ -8,7 +8,7 @@ draw_marginals <- function(location, scale = NULL) {
 coefficient_marginals.sampled_posterior <- function(fit, which) {
   location <- t(fit$posterior$draws[, which, drop = FALSE])
   location[which %in% fit$posterior$aliased, ] <- NA
-  draw_marginals(location)
+  c(draw_marginals(location), list(mean = unname(fit$coefficients[which])))
 }
 
 #' @export
@@ -20,6 +20,7 @@ combination_marginals.sampled_posterior <- function(fit, columns, weights = NULL
     location,
     if (!is.null(weights)) rep_len(1 / sqrt(weights), nrow(location)) %o% sqrt(draws[, p + 1])
   )
+  out$mean <- c(cpp_multiply(columns, fit$posterior$coefficients, conjugate_runtime()))
   if (length(fit$posterior$aliased) > 0) {
     nodes <- list(lambda = 1, variance = 1, weight = 1, df = Inf)
     out <- mark_unidentified(

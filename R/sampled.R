@@ -79,7 +79,7 @@ fit_posterior.sparse_prior <- function(prior, fit) {
       list(
         chains = fit$control$chains,
         aliased = curve$aliased,
-        coefficients = colMeans(run$draws)[seq_len(p)],
+        coefficients = sampled_means(run$draws, prior, fit),
         sigma = sqrt(stats::median(run$draws[, p + 1]))
       )
     ),
@@ -129,6 +129,18 @@ run_chains <- function(model, fit, sigma2, df, can_collapse) {
     local_progress("Sampling"),
     conjugate_runtime()
   )
+}
+
+# The data say nothing of a constant column beside a flat intercept. Its draws are its prior's,
+# which need have no mean, so it takes that prior's centre and leaves the intercept alone.
+sampled_means <- function(draws, prior, fit) {
+  means <- colMeans(draws)[seq_along(prior$mean)]
+  if (fit$design$intercept && prior$penalty[1] == 0) {
+    idle <- which(prior$penalty > 0 & fit$summary$spread[seq_along(means)] == 0)
+    means[1] <- means[1] + sum(means[idle] * fit$summary$mean[idle])
+    means[idle] <- 0
+  }
+  means
 }
 
 check_convergence <- function(run, names, control) {

@@ -4,7 +4,9 @@
 # given.
 new_selection <- function(weights, subset, na_action) {
   given <- function(quosure) {
-    if (!rlang::quo_is_missing(quosure) && !rlang::quo_is_null(quosure)) quosure
+    if (!is.null(quosure) && !rlang::quo_is_missing(quosure) && !rlang::quo_is_null(quosure)) {
+      quosure
+    }
   }
   list(
     weights = given(weights),
@@ -17,8 +19,13 @@ new_selection <- function(weights, subset, na_action) {
 # The design, with what it takes to select later rows in the same way.
 with_selection <- function(design, selection, data, rows) {
   if (!is.null(rows$weights)) {
-    design$weights <- weights_formula(selection$weights, data, rows$size)
+    design$weights <- column_formula(selection$weights, data)
   }
+  # A condition on the columns holds for later rows too. Row numbers do not.
+  conditional <- !is.null(selection$subset) &&
+    isTRUE(rows$by_condition) &&
+    any(all.vars(selection$subset) %in% names(data))
+  design$subset <- if (conditional) column_formula(selection$subset, data)
   design$na_action <- lasting_na_action(selection$na_action)
   design
 }
@@ -42,8 +49,11 @@ evaluate_in <- function(quosure, data) {
 
 # An `na.action` in a form that a fit can keep for later rows.
 lasting_na_action <- function(action) {
+  if (is.character(action)) {
+    return(action)
+  }
   for (name in c("na.omit", "na.exclude", "na.fail", "na.pass")) {
-    if (identical(action, name) || identical(action, getExportedValue("stats", name))) {
+    if (identical(action, getExportedValue("stats", name))) {
       return(name)
     }
   }
@@ -54,14 +64,17 @@ lasting_na_action <- function(action) {
 select_rows <- function(rows, subset, weights, na_action) {
   if (!is.null(subset)) {
     rows$index <- subset_index(subset, rows)
+    rows$by_condition <- is.logical(subset)
   }
   if (!is.null(weights)) {
     rows$weights <- take(check_weights(weights, rows$size), rows$index)
   }
-  incomplete <- cpp_incomplete_rows(
-    as_columns(rows, lapply(rows$values, function(x) list(list(x, NULL)))),
-    conjugate_runtime()
-  )
+  incomplete <- if (rows$size > 1e4 || anyNA(rows$values, recursive = TRUE)) {
+    cpp_incomplete_rows(
+      as_columns(rows, lapply(rows$values, function(x) list(list(x, NULL)))),
+      conjugate_runtime()
+    )
+  }
   if (anyNA(rows$weights)) {
     incomplete <- sort(union(incomplete, which(is.na(rows$weights))))
   }

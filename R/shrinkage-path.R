@@ -10,7 +10,8 @@
 #' @param y A numeric vector of responses for a matrix, or a data frame for a formula.
 #' @param prior A prior with a `lambda`. The default is the fit's prior, or else [prior_ridge()].
 #' @param lambda A numeric vector of positive values, or `NULL` to span the whole range over which
-#'   the estimates move.
+#'   the estimates move. As ever, values that you write refer to the columns as given,
+#'   unless the prior is a fit's, or is like `prior_ridge(1, standardize = TRUE)`.
 #' @param data A data frame for a formula: another name for `y`.
 #' @param ... For `shrinkage_path()`, further arguments for [bayes_lm()] or [bayes_lm_fit()], such
 #'   as `weights`. For `plot()`, arguments for [plot.default()].
@@ -54,6 +55,9 @@ shrinkage_path <- function(x, y = NULL, prior = NULL, lambda = NULL, data = y, .
       "positive numbers"
     )
     lambda <- sort(as.double(lambda), decreasing = TRUE)
+    if (!inherits(x, "bayes_lm") && identical(prior$lambda, hyper_half_cauchy(1))) {
+      prior$standardize <- FALSE
+    }
   }
   path <- solve_path(resolve_prior(prior, fit$design, fit$summary), fit$summary, lambda)
   colnames(path$coefficients) <- fit$design$names

@@ -70,7 +70,7 @@ default_input <- function(fit, frame, discrete) {
 
 check_input <- function(name, frame, arg) {
   check_that(
-    rlang::is_string(name, plain_inputs(frame)),
+    rlang::is_string(name) && name %in% plain_inputs(frame),
     name,
     arg,
     paste0("the name of a predictor (", some(plain_inputs(frame)), ")")

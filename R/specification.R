@@ -1,6 +1,6 @@
 # Priors and hyperpriors are plain lists of their arguments, and print as the call that makes them.
 new_specification <- function(name, family, ...) {
-  structure(list(...), class = c(name, family, "conjugate_specification"))
+  `class<-`(list(...), c(name, family, "conjugate_specification"))
 }
 
 #' @export

@@ -20,6 +20,12 @@ stream_design <- function(formula, source, selection, offset) {
     setdiff(all.names(code), c("list", all.vars(code)))
   )
   environment(design$terms) <- design$env
+  for (name in intersect(c("relevel", "reorder", "droplevels"), all.names(code))) {
+    refuse(
+      "{.fn {name}} depends on the levels that a chunk happens to have. Write
+      {.code factor(g, levels = c(...))}."
+    )
+  }
   design$na_action <- lasting_na_action(selection$na_action)
   sample <- source$sample(columns)
   if (nrow(sample) == 0) {
@@ -108,7 +114,6 @@ summarise_source <- function(design, source, contrasts = NULL, known = FALSE) {
     )
   }
   check_any_rows(total)
-  design$subset <- NULL
   new_summary(design, total$summary, total$dropped)
 }
 

@@ -1,5 +1,5 @@
 is_categorical <- function(x) {
-  is.factor(x) || is.character(x) || is.logical(x)
+  is.character(x) || is.logical(x) || is.object(x) && is.factor(x)
 }
 
 # Rows of a vector, matrix or data frame; NULL stands for all of them.
@@ -20,7 +20,9 @@ plain_numbers <- function(x) {
 
 # What must agree between a column at the fit and in new data.
 input_type <- function(x) {
-  if (is.logical(x)) {
+  if (is.double(x) && !is.object(x)) {
+    "numeric"
+  } else if (is.logical(x)) {
     "logical"
   } else if (is_categorical(x)) {
     "text"
@@ -29,7 +31,7 @@ input_type <- function(x) {
   } else if (inherits(x, "difftime")) {
     units(x)
   } else {
-    if (is.numeric(x)) "numeric" else "other"
+    if (is.numeric(x) || is_sparse(x)) "numeric" else "other"
   }
 }
 
@@ -115,6 +117,9 @@ levels_in_use <- function(x, rows) {
 # The frozen description of a predictor: its column labels, and for a factor its levels. `declared`
 # and `sorted` place the levels that later data may bring.
 describe_variable <- function(value, expression, name, rows, was_text) {
+  if (is.name(expression) && is.double(value) && is.null(attributes(value))) {
+    return(list(labels = "", degree = 1))
+  }
   if (!is_categorical(value)) {
     width <- NCOL(value)
     power <- if (rlang::is_call(expression, "I") && rlang::is_call(expression[[2]], "^")) {
@@ -192,7 +197,11 @@ as_factor <- function(x) {
 }
 
 check_levels_vary <- function(design) {
-  for (name in names(which(lengths(design_levels(design)) < 2))) {
+  for (i in seq_along(design$variables)) {
+    if (length(design$variables[[i]]$levels) != 1) {
+      next
+    }
+    name <- names(design$variables)[i]
     refuse(
       "{.var {name}} has only the level {.val {design$variables[[name]]$levels}} in these rows.
       Remove it from the formula."

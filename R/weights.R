@@ -1,13 +1,13 @@
-# The expression of a fit's weights, as a formula to evaluate in new data. It keeps the constants
-# that the expression uses, but nothing with a value for each row.
-weights_formula <- function(quosure, data, size) {
+# The expression of a fit's weights, or the like, as a formula to evaluate in new data. It keeps the
+# single numbers that the expression uses; anything longer belongs to the rows that were fitted.
+column_formula <- function(quosure, data) {
   expression <- rlang::quo_get_expr(quosure)
   if (!is.language(expression)) {
     return(rlang::new_formula(NULL, quote(weights), baseenv()))
   }
   env <- rlang::quo_get_env(quosure)
   outside <- find_objects(setdiff(all.vars(expression), names(data)), NULL, env)
-  constants <- names(outside)[vapply(outside, NROW, 0) != size]
+  constants <- names(outside)[vapply(outside, function(x) is.atomic(x) && length(x) == 1, NA)]
   frozen <- if (is.call(expression)) {
     freeze_argument(expression, if (is.list(data)) data, env)
   } else {

@@ -23,16 +23,15 @@ bayes_gp(
 \item{formula}{A formula whose right side gives the kernel's inputs, and any offset. Each level
 of a factor is an input.}
 
-\item{data}{A data frame, list or environment, or one of the large sources listed under
-\code{\link[=data_summary]{data_summary()}}. By default, variables come from the formula's
-environment.}
+\item{data}{A data frame, list or environment.}
 
 \item{kernel}{A \link{kernel}.}
 
 \item{sigma2}{The noise variance: a number of at least 0, a \link{hyper} prior, \code{NULL} to estimate it,
 or a numeric vector, such as a column of \code{data}, with the known variance of each observation.}
 
-\item{trend}{A one-sided formula for the mean. \code{~0} is the lecture's zero mean.}
+\item{trend}{A one-sided formula for the mean. \code{~0} is the lecture's zero mean, which a \verb{0 +} in
+\code{formula} also gives.}
 
 \item{...}{Must be empty, so the arguments after it need their full names.}
 

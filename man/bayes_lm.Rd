@@ -55,7 +55,8 @@ the prior. The prior must be proper.}
 
 \item{control}{Settings from \code{\link[=mcmc_control]{mcmc_control()}}, which only the lasso and the horseshoe use.}
 
-\item{x}{A numeric matrix of predictors, without a column for the intercept.}
+\item{x}{A numeric matrix of predictors, without a column for the intercept. A sparse matrix of
+the Matrix package is read as it is; the summary, of \code{min(n, p)} by \code{p} numbers, is dense.}
 
 \item{y}{A numeric vector: the response.}
 

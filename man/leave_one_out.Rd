@@ -15,7 +15,7 @@ them.}
 \value{
 A data frame with a row for each observation: the predictive \code{mean}, the \code{log_density} of
 the response and, if they were estimated, \code{pareto_k}. A row that alone determines a flat
-coefficient has no such distribution, and is \code{NA}.
+coefficient has no such distribution, and is \code{NA}, as are rows dropped under \code{\link[=na.exclude]{na.exclude()}}.
 }
 \description{
 The predictive distribution of each response given all the others, without refitting. It is exact

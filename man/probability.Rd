@@ -7,7 +7,7 @@
 probability(x, parameter = NULL, above = -Inf, below = Inf)
 }
 \arguments{
-\item{x}{A fit from \code{\link[=bayes_lm]{bayes_lm()}}, or a result of \code{\link[=derived]{derived()}} or \code{\link[=extremum]{extremum()}}.}
+\item{x}{A fitted model, or a result of \code{\link[=derived]{derived()}} or \code{\link[=extremum]{extremum()}}.}
 
 \item{parameter}{A character vector of parameters, or a named numeric vector of multipliers for a
 linear combination of coefficients. By default, every coefficient or derived quantity.}

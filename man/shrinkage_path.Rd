@@ -21,7 +21,8 @@ shrinkage_path(x, y = NULL, prior = NULL, lambda = NULL, data = y, ...)
 \item{prior}{A prior with a \code{lambda}. The default is the fit's prior, or else \code{\link[=prior_ridge]{prior_ridge()}}.}
 
 \item{lambda}{A numeric vector of positive values, or \code{NULL} to span the whole range over which
-the estimates move.}
+the estimates move. As ever, values that you write refer to the columns as given,
+unless the prior is a fit's, or is like \code{prior_ridge(1, standardize = TRUE)}.}
 
 \item{data}{A data frame for a formula: another name for \code{y}.}
 

@@ -2,6 +2,7 @@
 #include <string>
 
 #include "convert.h"
+#include "core/sparse_rows.h"
 
 using namespace conjugate;
 using Rcpp::Named;

@@ -7,17 +7,31 @@
 namespace conjugate {
 namespace {
 
+// The columns of a valid dgCMatrix.
+std::vector<Part> sparse_parts(const Rcpp::S4& matrix, Index rows_needed) {
+  const int* size = INTEGER_RO(matrix.slot("Dim"));
+  const int* start = INTEGER_RO(matrix.slot("p"));
+  const int* rows = INTEGER_RO(matrix.slot("i"));
+  const double* values = REAL_RO(matrix.slot("x"));
+  if (size[0] < rows_needed) Rcpp::stop("A column is shorter than the data.");
+  std::vector<Part> parts(size[1]);
+  for (Index j = 0; j < size[1]; ++j)
+    parts[j] = {values + start[j], rows + start[j], nullptr, size[0], start[j + 1] - start[j]};
+  return parts;
+}
+
 // `variable` is list(values, table): a numeric vector or matrix, or factor codes and their coding.
 std::vector<Part> as_parts(SEXP variable, Index rows_needed) {
   SEXP values = VECTOR_ELT(variable, 0);
   SEXP table = VECTOR_ELT(variable, 1);
+  if (Rf_isS4(values) != FALSE) return sparse_parts(values, rows_needed);
   const Index rows = Rf_nrows(values);
   if (rows < rows_needed) Rcpp::stop("A column is shorter than the data.");
   const bool coded = Rf_isNull(table) == FALSE;
   std::vector<Part> parts(Rf_ncols(coded ? table : values));
   for (Index j = 0; j < length(parts); ++j) {
     if (coded) {
-      parts[j] = {nullptr, INTEGER(values), as_matrix(table).col(j).data(), Rf_nrows(table)};
+      parts[j] = {nullptr, INTEGER(values), as_matrix(table).col(j).data(), Rf_nrows(table), -1};
     } else if (TYPEOF(values) == REALSXP) {
       parts[j].real = REAL_RO(values) + j * rows;
     } else {

@@ -37,3 +37,4 @@ dependencies:
   - r-tibble
   - r-withr
   - r-mass
+  - r-collapse

@@ -1,4 +1,5 @@
 # Lints the package, its tests, and the scripts beside it.
+library(conjugate)
 library(testthat)
 invisible(testthat::source_test_helpers("tests/testthat", env = globalenv()))
 source("bench/harness.R")

@@ -13,7 +13,7 @@ absent <- function() c(absent_from(arguments[2], .libPaths()), absent_from(argum
 
 if (length(absent()) > 0) {
   if (identical(unname(getOption("repos")), "@CRAN@")) {
-    utils::chooseCRANmirror(ind = 1)
+    utils::chooseCRANmirror(ind = 1, local.only = TRUE)
   }
   install.packages(absent(), lib = target, Ncpus = parallel::detectCores())
   if (length(absent()) > 0) stop("Could not install ", toString(absent()), call. = FALSE)

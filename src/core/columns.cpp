@@ -1,31 +1,32 @@
 #include "columns.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <limits>
+#include <numeric>
 
 #include "linalg.h"
 
 namespace conjugate {
 namespace {
 
-constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
-constexpr int kMissingInteger = std::numeric_limits<int>::min();
+// The commonest kind of part gets a loop of its own.
+template <typename Row, typename Combine>
+void combine_part(const Part part, Row row, Index count, double* out, Combine combine) {
+  if (part.real != nullptr && part.stored < 0) {
+    for (Index i = 0; i < count; ++i) combine(out[i], part.real[row(i)]);
+  } else {
+    for (Index i = 0; i < count; ++i) combine(out[i], part.at(row(i)));
+  }
+}
 
 template <typename Row>
-void multiply_by(const Part& part, Row row, Index count, double* out) {
-  if (part.real != nullptr) {
-    for (Index i = 0; i < count; ++i) out[i] *= part.real[row(i)];
-  } else if (part.table != nullptr) {
-    for (Index i = 0; i < count; ++i) {
-      const int code = part.integer[row(i)];
-      out[i] *= code >= 1 && code <= part.levels ? part.table[code - 1] : kMissing;
-    }
-  } else {
-    for (Index i = 0; i < count; ++i) {
-      const int value = part.integer[row(i)];
-      out[i] *= value == kMissingInteger ? kMissing : value;
+void fill_product(const std::vector<Part>& parts, Row row, Index count, double* out) {
+  if (parts.empty()) std::fill_n(out, count, 1.0);
+  for (const Part& part : parts) {
+    if (&part == parts.data()) {
+      combine_part(part, row, count, out, [](double& to, double value) { to = value; });
+    } else {
+      combine_part(part, row, count, out, [](double& to, double value) { to *= value; });
     }
   }
 }
@@ -33,6 +34,7 @@ void multiply_by(const Part& part, Row row, Index count, double* out) {
 }  // namespace
 
 void Columns::add_term(const std::vector<std::vector<Part>>& variables) {
+  terms_.push_back(variables);
   Index width = 1;
   for (const std::vector<Part>& variable : variables) width *= length(variable);
   for (Index column = 0; column < width; ++column) {
@@ -47,48 +49,39 @@ void Columns::add_term(const std::vector<std::vector<Part>>& variables) {
 
 const double* Columns::read(Index column, Index first, Index count, double* scratch) const {
   const std::vector<Part>& parts = columns_[column];
-  if (index_ == nullptr && parts.size() == 1 && parts[0].real != nullptr) {
+  if (index_ != nullptr) {
+    fill_product(
+        parts, [at = index_ + first](Index i) { return at[i] - 1; }, count, scratch);
+  } else if (parts.size() != 1 || parts[0].real == nullptr) {
+    fill_product(
+        parts, [first](Index i) { return first + i; }, count, scratch);
+  } else if (parts[0].stored < 0) {
     return parts[0].real + first;
-  }
-  std::fill_n(scratch, count, 1.0);
-  for (const Part& part : parts) {
-    if (index_ == nullptr) {
-      multiply_by(
-          part, [&](Index i) { return first + i; }, count, scratch);
-    } else {
-      multiply_by(
-          part, [&](Index i) { return index_[first + i] - 1; }, count, scratch);
+  } else {
+    const int* rows = parts[0].integer;
+    std::fill_n(scratch, count, 0.0);
+    for (Index k = std::lower_bound(rows, rows + parts[0].stored, first) - rows;
+         k < parts[0].stored && rows[k] < first + count; ++k) {
+      scratch[rows[k] - first] = parts[0].real[k];
     }
   }
   return scratch;
 }
 
-Matrix Columns::block(Index first, Index count) const {
-  Matrix out(count, cols());
-  for (Index j = 0; j < cols(); ++j) {
-    double* target = out.col(j).data();
-    const double* values = read(j, first, count, target);
+Matrix Columns::block(Index first, Index count, const Indices& columns) const {
+  Matrix out(count, length(columns));
+  for (Index k = 0; k < out.cols(); ++k) {
+    double* target = out.col(k).data();
+    const double* values = read(columns[k], first, count, target);
     if (values != target) std::copy_n(values, count, target);
   }
   return out;
 }
 
-void multiply(const Runtime& runtime, const Columns& x, const ConstMatrixRef& b, MatrixRef out) {
-  const double flops_each = 20.0 * static_cast<double>(x.cols()) + static_cast<double>(b.size());
-  parallel_ranges(runtime, x.rows(), kBlockRows, flops_each,
-                  [&](Index first, Index count, const Runtime& inner) {
-                    out.middleRows(first, count).setZero();
-                    if (b.cols() != 1) {
-                      add_product(inner, 1.0, x.block(first, count), Use::kAsIs, b, Use::kAsIs,
-                                  out.middleRows(first, count));
-                      return;
-                    }
-                    std::array<double, kBlockRows> scratch;
-                    for (Index j = 0; j < x.cols(); ++j) {
-                      inner.routines->add_scaled(b(j, 0), x.read(j, first, count, scratch.data()),
-                                                 &out(first, 0), count);
-                    }
-                  });
+Matrix Columns::block(Index first, Index count) const {
+  Indices all(cols());
+  std::iota(all.begin(), all.end(), 0);
+  return block(first, count, all);
 }
 
 std::vector<int> incomplete_rows(const Runtime& runtime, const Columns& x) {

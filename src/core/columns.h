@@ -2,17 +2,34 @@
 // data.
 #pragma once
 
+#include <algorithm>
+#include <limits>
+
 #include "runtime.h"
 #include "types.h"
 
 namespace conjugate {
 
-// One factor of a column's product. Missing integers and unknown codes are read as NaN.
+// One factor of a column's product: numbers, integers, a factor's codes with one column of its
+// coding, or a column of a sparse matrix. Missing integers and unknown codes are read as NaN.
 struct Part {
   const double* real = nullptr;
   const int* integer = nullptr;
   const double* table = nullptr;  // if set, `integer` holds 1-based codes into this
-  Index levels = 0;
+  Index levels = 0;               // the length of the table, or the rows of a sparse column
+  Index stored = -1;  // unless negative, `real` has this many values, in the 0-based rows `integer`
+
+  double at(Index row) const {
+    constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
+    if (stored >= 0) {
+      const int* found = std::lower_bound(integer, integer + stored, row);
+      return found != integer + stored && *found == row ? real[found - integer] : 0;
+    }
+    if (real != nullptr) return real[row];
+    const int code = integer[row];
+    if (table != nullptr) return code >= 1 && code <= levels ? table[code - 1] : kMissing;
+    return code == std::numeric_limits<int>::min() ? kMissing : code;
+  }
 };
 
 class Columns {
@@ -31,15 +48,17 @@ class Columns {
   const double* read(Index column, Index first, Index count, double* scratch) const;
 
   Matrix block(Index first, Index count) const;
+  Matrix block(Index first, Index count, const Indices& columns) const;
+
+  const std::vector<std::vector<std::vector<Part>>>& terms() const { return terms_; }
+  Index source_row(Index i) const { return index_ == nullptr ? i : index_[i] - 1; }
 
  private:
   Index rows_;
   const int* index_;
+  std::vector<std::vector<std::vector<Part>>> terms_;
   std::vector<std::vector<Part>> columns_;
 };
-
-// out = x * b
-void multiply(const Runtime& runtime, const Columns& x, const ConstMatrixRef& b, MatrixRef out);
 
 // The 1-based rows in which any column is missing.
 std::vector<int> incomplete_rows(const Runtime& runtime, const Columns& x);

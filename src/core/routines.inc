@@ -17,7 +17,16 @@ Strided map(View x) { return {x.data, x.rows, x.cols, Eigen::OuterStride<>(x.str
 ConstStrided map(ConstView x) { return {x.data, x.rows, x.cols, Eigen::OuterStride<>(x.stride)}; }
 
 void add_product(double alpha, ConstView a, Use use_a, ConstView b, Use use_b, View out) {
-  if (use_a == Use::kAsIs && use_b == Use::kAsIs) {
+  // Eigen 3.3 would round a product with one column by the addresses of its factors.
+  if (out.cols == 1 && use_b == Use::kAsIs) {
+    for (Index j = 0; j < a.cols; ++j) {
+      if (use_a == Use::kAsIs) {
+        add_scaled(alpha * b.data[j], a.col(j), out.data, a.rows);
+      } else {
+        out.data[j] += alpha * dot(a.col(j), b.data, a.rows);
+      }
+    }
+  } else if (use_a == Use::kAsIs && use_b == Use::kAsIs) {
     map(out).noalias() += alpha * map(a) * map(b);
   } else if (use_a == Use::kAsIs) {
     map(out).noalias() += alpha * map(a) * map(b).transpose();
@@ -28,9 +37,18 @@ void add_product(double alpha, ConstView a, Use use_a, ConstView b, Use use_b, V
   }
 }
 
+// In groups of a fixed size, since Eigen would treat the ends of a longer array by their address.
 void decay(double* x, Index n) {
-  Eigen::Map<Eigen::ArrayXd> values(x, n);
-  values = (-values.min(230)).exp();
+  using Group = Eigen::Array<double, kRowGroup, 1>;
+  Index i = 0;
+  for (; i + kRowGroup <= n; i += kRowGroup) {
+    Eigen::Map<Group> group(x + i);
+    group = (-group.min(230)).exp();
+  }
+  Group rest = Group::Zero();
+  std::copy(x + i, x + n, rest.data());
+  rest = (-rest.min(230)).exp();
+  std::copy_n(rest.data(), n - i, x + i);
 }
 
 bool cholesky(View a) {

@@ -78,3 +78,20 @@ test_that("what cannot be continued is refused, and no rows change nothing", {
   expect_refusal(update(add_data(fit, small), . ~ . + z), "lose the rows")
   expect_equal(fitted(add_data(fit, small[0, ])), fitted(fit))
 })
+
+test_that("weights from outside the data are never reused for other rows", {
+  fit <- bayes_lm(y ~ x, small[1:6, ], weights = small$z[1:6])
+  expect_refusal(add_data(fit, small[7:12, ]), "does not provide")
+  expect_warning(predict(fit, small[7:12, ], "prediction"), "weight 1")
+  expect_equal(coef(add_data(fit, small[7:12, ], weights = z)), coef(lm(y ~ x, small, weights = z)))
+})
+
+test_that("a condition on the columns holds for added rows", {
+  least <- 2
+  fit <- bayes_lm(y ~ x, small[1:6, ], subset = z > least)
+  expected <- coef(lm(y ~ x, small, z > 2))
+  expect_equal(coef(add_data(fit, small[7:12, ])), expected)
+  expect_equal(coef(add_data(fit, in_chunks(small[7:12, ], 1:2))), expected)
+  expect_refusal(add_data(fit, small[c("x", "y")]), "subset")
+  expect_equal(nobs(add_data(bayes_lm(y ~ x, small, subset = 1:6), small)), 18)
+})

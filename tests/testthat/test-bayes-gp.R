@@ -202,3 +202,18 @@ test_that("plots return what predict() gives", {
     1e-6
   )
 })
+
+test_that("the formula's intercept, default scales and other data behave as users expect", {
+  expect_close(predict(bayes_gp(y ~ 0 + x, small, kernel_se(1, 1), 1), data.frame(x = 100)), 0)
+  band <- function(unit) {
+    predict(
+      suppressMessages(bayes_gp(y ~ x, transform(small, y = unit * x), trend = ~x)),
+      small,
+      "prediction"
+    )
+  }
+  expect_close(band(1e-6) * 1e6, band(1))
+  expect_refusal(bayes_gp(y ~ x, in_chunks(small, 1:2)), "in memory")
+  fit <- bayes_gp(y ~ x, small, trend = ~z)
+  expect_close(probability(fit, "z", above = 0), pnorm(coef(fit)[2] / sqrt(vcov(fit)[2, 2])))
+})

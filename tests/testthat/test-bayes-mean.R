@@ -17,6 +17,7 @@ test_that("the broadband example gives the reference values", {
 })
 
 test_that("an unknown variance gives the t interval, and averages the weight", {
+  expect_refusal(extremum(bayes_mean(speed), "speed"), "along")
   expect_close(confint(bayes_mean(c(speed, NA))), t.test(speed)$conf.int)
   fit <- bayes_mean(speed, prior_normal(50, 5))
   density <- Vectorize(function(theta) dnorm(theta, 50, 5) * sum((speed - theta)^2)^-2.5)

@@ -150,3 +150,15 @@ test_that("an identifier used as a factor is refused with its size", {
   data <- data.frame(y = sin(1:1e5), id = paste0("row", 1:1e5))
   expect_refusal(bayes_lm(y ~ id, data), "GB.*id")
 })
+
+test_that("a dot over many columns means what terms() would make of it", {
+  data <- transform(random_problem(20, 400)$frame, g = rep(c("a", "b"), 10), id = c(NA, 2:20))
+  names(data)[3] <- "odd name"
+  for (formula in c(y ~ ., log(y + 20) ~ 0 + . - id)) {
+    written <- formula(terms(formula, data = data))
+    expect_equal(
+      coef(bayes_lm(formula, data, prior_ridge(1))),
+      coef(bayes_lm(written, data, prior_ridge(1)))
+    )
+  }
+})

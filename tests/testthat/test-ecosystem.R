@@ -20,8 +20,10 @@ test_that("posterior keeps the chains", {
 
 test_that("bayesplot draws a fit", {
   skip_if_not_installed("bayesplot")
+  # bayesplot itself uses parts of ggplot2 that are deprecated.
+  withr::local_options(lifecycle_verbosity = "quiet")
   expect_close(bayesplot::mcmc_intervals(exact, pars = "x")$data$m, median(as.matrix(exact)[, "x"]))
-  expect_s3_class(bayesplot::mcmc_trace(sampled), "ggplot")
+  expect_equal(unique(bayesplot::mcmc_trace_data(sampled)$n_chains), 4)
   checked <- bayesplot::pp_check(exact)$data
   expect_close(checked$value[checked$is_y], applied$y)
   expect_s3_class(bayesplot::pp_check(bayes_gp(y ~ x, small), "intervals"), "ggplot")
@@ -67,7 +69,8 @@ test_that("loo prints and compares, also against rstanarm", {
     seed = 1
   ))
   expect_within(ours$estimates[, 1], theirs$estimates[, 1], 0.25)
-  table <- expect_silent(loo::loo_compare(ours, theirs, loo::loo(sampled)))
+  smoothed <- loo::loo(sampled)
+  table <- expect_silent(loo::loo_compare(ours, theirs, smoothed))
   expect_equal(nrow(table), 3)
 })
 

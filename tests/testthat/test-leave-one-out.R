@@ -73,3 +73,13 @@ test_that("importance sampling agrees with the exact answer", {
   expect_named(scores, c("mean", "log_density", "pareto_k"))
   expect_within(as.matrix(scores[1:2]), as.matrix(leave_one_out(fit_problem(problem))), 0.02)
 })
+
+test_that("na.exclude keeps a row for each input row", {
+  fit <- bayes_lm(y ~ x, within(small, x[2] <- NA), na.action = na.exclude)
+  expect_equal(
+    leave_one_out(fit)[-2, ],
+    leave_one_out(bayes_lm(y ~ x, small[-2, ])),
+    ignore_attr = TRUE
+  )
+  expect_true(is.na(leave_one_out(fit)["2", "mean"]))
+})

@@ -49,15 +49,15 @@ test_that("a path far past interpolation still meets them", {
 test_that("the mode equals glmnet's at the matching lambda", {
   skip_if_not_installed("glmnet")
   withr::local_seed(1)
+  precise <- list(thresh = 1e-20)
+  if ("control" %in% names(formals(glmnet::glmnet))) {
+    precise <- list(control = precise)
+  }
   for (problem in shapes) {
     peer <- function(lambda, ...) {
-      as.double(coef(glmnet::glmnet(
-        problem$x,
-        problem$y,
-        weights = problem$w,
-        lambda = lambda,
-        thresh = 1e-20,
-        ...
+      as.double(coef(do.call(
+        glmnet::glmnet,
+        c(list(problem$x, problem$y, weights = problem$w, lambda = lambda, ...), precise)
       )))
     }
     mode <- posterior_mode(fit_problem(problem, prior_lasso(4)))

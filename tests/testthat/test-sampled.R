@@ -245,3 +245,11 @@ test_that("a long run can be interrupted", {
     )
   })
 })
+
+test_that("a constant column leaves the means of the others alone", {
+  withr::local_seed(1)
+  plain <- bayes_lm(y ~ x, small, prior_horseshoe())
+  padded <- bayes_lm(y ~ x + k, transform(small, k = 1), prior_horseshoe())
+  expect_within(coef(padded), c(coef(plain), 0), 0.03)
+  expect_equal(coef(summary(padded))[, "mean"], coef(padded))
+})

@@ -44,27 +44,34 @@ test_that("SQLite keeps column names as text, and coerces nothing silently", {
 test_that("a Spark table is summarised by its partitions", {
   skip_if_not_installed("sparklyr")
   skip_if_not(nzchar(Sys.getenv("SPARK_HOME")), "SPARK_HOME is not set")
-  withr::local_dir(withr::local_tempdir())
-  config <- sparklyr::spark_config()
-  config[c("spark.driver.host", "spark.driver.bindAddress", "spark.ui.enabled")] <- list(
-    "127.0.0.1",
-    "127.0.0.1",
-    "false"
-  )
-  connection <- sparklyr::spark_connect("local[2]", config = config)
-  withr::defer(sparklyr::spark_disconnect(connection))
   data <- transform(
     stream_data,
     day = as.Date("2020-01-01") + k,
     count = replace(k, 9, NA),
     name = replace(g, 8, NA)
   )
-  table <- sparklyr::copy_to(connection, data, "rows", repartition = 3)
-  withr::local_options(cli.default_handler = function(...) NULL)
-  expect_whole_fit(table)
-  expect_equal(
-    coef(bayes_lm(y ~ day + count:x + name, table)),
-    coef(lm(y ~ day + count:x + name, data))
+  formulas <- c(stream_formula, y ~ day + count:x + name, y ~ I(1 / (k - 2)))
+  # Spark gets a process of its own, since its sockets do not survive the signals of other tests.
+  fits <- callr::r(
+    function(data, formulas) {
+      config <- sparklyr::spark_config()
+      config[c("spark.driver.host", "spark.driver.bindAddress", "spark.ui.enabled")] <- list(
+        "127.0.0.1",
+        "127.0.0.1",
+        "false"
+      )
+      connection <- sparklyr::spark_connect("local[2]", config = config)
+      on.exit(sparklyr::spark_disconnect(connection))
+      table <- sparklyr::copy_to(connection, data, "rows", repartition = 3)
+      lapply(formulas, function(formula) {
+        tryCatch(conjugate::bayes_lm(formula, table, weights = w), error = conditionMessage)
+      })
+    },
+    list(data, lapply(formulas, `environment<-`, globalenv())),
+    wd = withr::local_tempdir()
   )
-  expect_refusal(bayes_lm(y ~ I(1 / (k - 2)), table), "partition.*Inf")
+  for (i in 1:2) {
+    expect_equal(confint(fits[[i]]), confint(lm(formulas[[i]], data, weights = w)))
+  }
+  expect_match(fits[[3]], "partition.*Inf")
 })

@@ -79,6 +79,7 @@ test_that("a term that cannot be exact is refused, with what to write", {
   source <- in_chunks(stream_data, 1:120 %% 3)
   expect_refusal(bayes_lm(y ~ splines::ns(x, 4), source), "quantiles.*knots = ")
   expect_refusal(bayes_lm(y ~ I(x - median(x)), source), "median\\(x\\).*as a number")
+  expect_refusal(bayes_lm(y ~ relevel(factor(g), "c"), source), "levels = ")
   expect_refusal(bayes_lm(y ~ basis_kernel(x, w), source), "centres")
   expect_refusal(bayes_lm(y ~ cut(x, 3), source), "cut\\(x, 3\\).*other rows")
   expect_refusal(bayes_lm(y ~ x, source, weights = rep(1, 120)), "weights.*columns")

@@ -21,3 +21,61 @@ test_that("large wide inputs match the dense formulas on every build", {
     expect_close(coef(summary(fit))[, "sd"]^2, (1 - colSums(x * (inverse %*% x))) / 50)
   })
 })
+
+test_that("factors are summarised without dummy columns, as lm() would fit them", {
+  withr::local_seed(1)
+  n <- 9000
+  data <- data.frame(
+    x = rnorm(n, 3),
+    z = runif(n),
+    g = factor(sample(40, n, TRUE)),
+    h = factor(sample(12, n, TRUE)),
+    w = rexp(n)
+  )
+  data <- transform(
+    data,
+    y = x + as.integer(g) / 9 + rnorm(n),
+    nest = factor(as.integer(g) %/% 4),
+    far = z + 1e5
+  )
+  data$x[5] <- data$g[9] <- NA
+  formulas <- c(
+    y ~ z + g + h * x,
+    y ~ 0 + g + h:cbind(x, z),
+    y ~ C(g, sum) + x,
+    y ~ g + nest + x,
+    y ~ h:nest + z,
+    y ~ h * far
+  )
+  for (formula in formulas) {
+    reference <- lm(formula, data, weights = w, tol = 1e-10)
+    for_each_build({
+      fit <- bayes_lm(formula, data, weights = w)
+      expect_equal(confint(fit), confint(reference), tolerance = 1e-6)
+      expect_equal(fitted(fit), fitted(reference))
+    })
+  }
+  fit <- bayes_lm(y ~ g * x, data)
+  new <- data.frame(g = c("1", NA, "2"), x = c(NA, 1, 1))
+  expect_equal(predict(fit, new), predict(lm(y ~ g * x, data), new))
+  expect_equal(unname(draws(fit, 2, new)[, 1:2]), matrix(NA_real_, 2, 2))
+})
+
+test_that("a sparse matrix gives the fit of its dense copy", {
+  skip_if_not_installed("Matrix")
+  withr::local_seed(1)
+  for (shape in list(c(6000, 60), c(30, 8), c(20, 90))) {
+    x <- Matrix::rsparsematrix(shape[1], shape[2], 0.1)
+    y <- as.vector(x %*% rnorm(shape[2])) + rnorm(shape[1])
+    w <- replace(rexp(shape[1]), 3, 0)
+    fits <- lapply(list(x, as.matrix(x)), bayes_lm_fit, y, prior_ridge(), weights = w)
+    expect_equal(confint(fits[[1]]), confint(fits[[2]]))
+    expect_equal(residuals(fits[[1]]), residuals(fits[[2]]))
+    expect_equal(
+      predict(fits[[1]], x[1:5, ], "credible"),
+      predict(fits[[2]], as.matrix(x)[1:5, ], "credible")
+    )
+  }
+  x[4, 7] <- Inf
+  expect_refusal(bayes_lm_fit(x, y, prior_ridge()), "x\\[, 7\\]. is Inf in row 4")
+})

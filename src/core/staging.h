@@ -1,0 +1,46 @@
+// Reading columns into working memory, and what that finds out about them on the way.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "columns.h"
+#include "linalg.h"
+
+namespace conjugate {
+
+using Scans = std::vector<Scan>;
+
+inline void absorb(Scan& into, const Scan& part, std::uint64_t multiplier) {
+  into.lowest = std::min(into.lowest, part.lowest);
+  into.highest = std::max(into.highest, part.highest);
+  into.checksum += part.checksum * multiplier;
+}
+
+// A column that varies only in its last bits, as 0.1 + 0.2 differs from 0.3, is constant.
+inline bool is_constant(const Scan& scan) {
+  return scan.highest - scan.lowest <=
+         4 * std::numeric_limits<double>::epsilon() * std::abs(scan.highest);
+}
+
+// Writes (x - shift) * root for rows of one column, starting at a multiple of kBlockRows.
+inline void stage_column(const Routines& routines, const Columns& x, Index column, Index first,
+                         Index count, double shift, const double* root, double* out, Scan& scan) {
+  for (Index done = 0; done < count; done += kBlockRows) {
+    const Index size = std::min(kBlockRows, count - done);
+    const double* values = x.read(column, first + done, size, out + done);
+    const double* scale = root == nullptr ? nullptr : root + done;
+    absorb(scan, routines.stage(values, size, shift, scale, out + done), 2 * (first + done) + 1);
+  }
+}
+
+inline void fill_root_weights(const double* weights, Index first, Eigen::Ref<Vector> out) {
+  if (weights == nullptr) {
+    out.setOnes();
+  } else {
+    out = Eigen::Map<const Vector>(weights + first, out.size()).cwiseSqrt();
+  }
+}
+
+}  // namespace conjugate

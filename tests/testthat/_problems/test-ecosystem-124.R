@@ -1,0 +1,17 @@
+# Extracted from test-ecosystem.R:124
+
+# setup ------------------------------------------------------------------------
+library(testthat)
+test_env <- simulate_test_env(package = "conjugate", path = "..")
+attach(test_env, warn.conflicts = FALSE)
+
+# prequel ----------------------------------------------------------------------
+applied <- na.omit(stream_data)
+exact <- withr::with_seed(1, bayes_lm(y ~ x + g, applied))
+sampled <- withr::with_seed(1, bayes_lm(y ~ x + g, applied, prior_lasso()))
+reference <- lm(y ~ x + g, applied)
+
+# test -------------------------------------------------------------------------
+skip_if_not_installed("marginaleffects")
+quantiles <- function(x) quantile(x, c(0.5, 0.025, 0.975))
+shown <- function(x) unlist(as.data.frame(x)[1, c("estimate", "conf.low", "conf.high")])
