@@ -9,7 +9,8 @@ INSTALL := MAKEFLAGS=-j$(JOBS) R CMD INSTALL --preclean --clean
 export R_MAKEVARS_USER := $(CURDIR)/tools/Makevars
 export R_LIBS := $(LIBRARY)$(if $(R_LIBS),:$(R_LIBS))
 
-.PHONY: demo test test-current lint document check bench format clean setup-build setup-test setup-lint
+.PHONY: demo test test-current lint document check sanitize fuzz bench format clean
+.PHONY: setup-build setup-test setup-lint setup-sanitize
 
 demo: $(LIBRARY)/conjugate/DESCRIPTION
 	Rscript tools/demo.R
@@ -36,6 +37,14 @@ format: setup-lint
 check: setup-test setup-lint
 	MAKEFLAGS=-j$(JOBS) tools/check.sh
 
+# The slow checks of the C++, on Linux. CHECKS picks some of them.
+CHECKS ?= address thread torture emulated
+sanitize: setup-test setup-sanitize $(LIBRARY)/conjugate/DESCRIPTION
+	for check in $(CHECKS); do MAKEFLAGS=-j$(JOBS) tools/sanitize.sh $$check || exit 1; done
+
+fuzz: setup-test $(LIBRARY)/conjugate/DESCRIPTION
+	CONJUGATE_FUZZ=10000 Rscript tools/test.R fuzz
+
 # The peers, and CRAN's current RcppEigen, are kept apart from the system's packages.
 bench: setup-build
 	tools/setup.sh bench $(BENCH_LIBRARY)
@@ -45,7 +54,7 @@ bench: setup-build
 $(LIBRARY)/conjugate/DESCRIPTION: $(SOURCES) | setup-build
 	$(INSTALL) --library=$(LIBRARY) .
 
-setup-build setup-test setup-lint: setup-%:
+setup-build setup-test setup-lint setup-sanitize: setup-%:
 	@tools/setup.sh $* $(LIBRARY)
 
 clean:

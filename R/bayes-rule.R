@@ -31,7 +31,7 @@ bayes_rule <- function(prior, likelihood) {
     length(likelihood) == length(prior),
     likelihood,
     "likelihood",
-    paste("one number for each of the", length(prior), "hypotheses")
+    paste("one number for each of the", length(prior), "hypotheses in `prior`")
   )
   if (abs(sum(prior) - 1) > 1e-6 && !(all(prior == round(prior)) && sum(prior) > 0)) {
     refuse("{.arg prior} sums to {sum(prior)}, not 1. List every hypothesis, or divide by the sum.")

@@ -21,7 +21,7 @@ read_design <- function(design, data) {
   # An input has a value for each row. Anything else that a term uses is a constant.
   is_input <- match(names(objects), if (is.list(data)) names(data), 0) > 0
   if (!all(is_input)) {
-    bare <- as.character(design$expressions[setdiff(seq_along(values), computed)])
+    bare <- symbol_names(design$expressions)
     is_input <- is_input | names(objects) %in% bare | size > 1 & vapply(objects, NROW, 0) == size
   }
   inputs <- objects[is_input]
@@ -79,8 +79,8 @@ with_factors <- function(rows, design) {
 }
 
 predictor_names <- function(design) {
-  names <- names(design$expressions)
-  names[match(names, unlist(lapply(design$codings, names), use.names = FALSE), 0) > 0]
+  labels <- names(design$expressions)
+  labels[match(labels, unlist(lapply(design$codings, names), use.names = FALSE), 0) > 0]
 }
 
 # Fixes the levels, contrasts and coefficient names from the rows in use.

@@ -4,7 +4,7 @@
 #   codings      for each term, its variables' codes as in terms(): 1 for contrasts, 2 for
 #   indicators
 parse_formula <- function(formula, data, offset = NULL) {
-  if (rlang::is_string(formula)) {
+  if (is.character(formula) && length(formula) == 1 && grepl("~", formula, fixed = TRUE)) {
     formula <- stats::as.formula(formula, env = globalenv())
   }
   ok <- inherits(formula, "formula") && length(formula) == 3
@@ -58,7 +58,7 @@ parse_wide_formula <- function(formula, columns) {
     return(NULL)
   }
   design$expressions[["."]] <- NULL
-  removed <- as.character(Filter(is.name, design$expressions[-1]))
+  removed <- symbol_names(design$expressions[-1])
   columns <- setdiff(columns, c(all.vars(formula[[2]]), removed))
   symbols <- lapply(columns, as.name)
   odd <- columns != make.names(columns)

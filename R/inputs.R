@@ -10,7 +10,7 @@ input_frame <- function(fit, batches = stored_rows(fit), most = Inf, names = NUL
     } else {
       bare <- Filter(is.name, design$expressions[c(names(design$variables), design$offsets)])
       known <- c(
-        stats::setNames(rows$values[names(bare)], vapply(bare, as.character, "")),
+        stats::setNames(rows$values[names(bare)], symbol_names(bare)),
         rows$inputs
       )
       lapply(known[names %||% predictor_inputs(design)], take, rows$index)

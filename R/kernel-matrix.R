@@ -71,7 +71,7 @@ plot.conjugate_kernel <- function(x, range = NULL, n = 5, ...) {
     })
   )
   if (length(names) == 0) {
-    names <- unique(unlist(lapply(lengths, names))) %||%
+    names <- unique(unlist(lapply(lengths, base::names))) %||%
       paste0("x", c("", seq_len(max(lengths(lengths), 1))[-1]))
   }
   # A function's domain is unknown, and positive values are the safest guess.

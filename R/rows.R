@@ -74,10 +74,17 @@ find_objects <- function(names, data, env) {
   objects
 }
 
+symbol_names <- function(expressions) {
+  as.character(unlist(
+    lapply(expressions, function(x) if (is.name(x)) as.character(x)),
+    use.names = FALSE
+  ))
+}
+
 evaluate_variables <- function(expressions, inputs, env) {
   bare <- vapply(expressions, is.name, NA)
   values <- expressions
-  values[bare] <- inputs[as.character(expressions[bare])]
+  values[bare] <- inputs[symbol_names(expressions[bare])]
   for (i in seq_along(bare)[!bare]) {
     values[i] <- list(withCallingHandlers(
       plain_numbers(eval(expressions[[i]], inputs, env)),

@@ -80,7 +80,7 @@ check_input <- function(name, frame, arg) {
 # One row with each number at its mean and each category at its commonest value, unless `at` says.
 typical_row <- function(frame, discrete, at) {
   check_that(
-    is.null(at) || all(rlang::names2(at) %in% names(frame), lengths(at) == 1),
+    is.null(at) || is.vector(at) && all(rlang::names2(at) %in% names(frame), lengths(at) == 1),
     at,
     "at",
     "a list of one value for each named predictor"

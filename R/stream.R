@@ -11,7 +11,7 @@ stream_design <- function(formula, source, selection, offset) {
   )
   code <- as.call(c(quote(list), unname(design$expressions)))
   columns <- intersect(all.vars(code), names)
-  for (name in setdiff(vapply(Filter(is.name, design$expressions), as.character, ""), names)) {
+  for (name in setdiff(symbol_names(design$expressions), names)) {
     refuse("{.var {name}} is not a column of the data, which has {some(names)}.")
   }
   design$env <- capture_environment(

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: tools/setup.sh build|test|lint|bench LIBRARY
+# Usage: tools/setup.sh build|test|current|sanitize|lint|bench LIBRARY
 # Installs what a make target lacks: system packages on Debian and Ubuntu, then from CRAN into LIBRARY.
 set -euo pipefail
 
@@ -18,6 +18,11 @@ case "$1" in
     system=""
     built=""
     cran="BAS bayesreg"
+    ;;
+  sanitize)
+    system="qemu-user"
+    built=""
+    cran=""
     ;;
   lint)
     system="clang-format clang-tidy pandoc qpdf"

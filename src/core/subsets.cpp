@@ -91,6 +91,7 @@ class Walk {
   void run(const Runtime& runtime) {
     runtime_ = &runtime;
     complements_.assign(space_.terms.size(), space_.correlation);
+    inverses_.resize(space_.columns());
     sums_ = Matrix::Zero(space_.columns(), length(space_.terms) + 1);
     weight = visit(0, space_.correlation, {0, 0, 0, 0}, sums_.col(0).data());
     least_squares = sums_.col(0);
@@ -119,7 +120,12 @@ class Walk {
   // Returns the weight of the models below, and adds their weighted coefficients to `sums`.
   double visit(Index t, const Matrix& complement, const State& state, double* sums) {
     const Index last = space_.columns();
-    if (t == length(space_.terms)) return record(state, complement(last, last));
+    return t == length(space_.terms) ? record(state, complement(last, last))
+                                     : branch(t, complement, state, sums);
+  }
+
+  double branch(Index t, const Matrix& complement, const State& state, double* sums) {
+    const Index last = space_.columns();
     if (length(space_.terms) - t == 16) runtime_->poll();
     const Term& term = space_.terms[t];
     const Mask bit = Mask{1} << static_cast<Mask>(t);
@@ -138,6 +144,7 @@ class Walk {
     for (Index j = term.first; j < end; ++j) {
       const Matrix& from = j == term.first ? complement : next;
       const double inverse = from(j, j) > kRedundant ? 1 / from(j, j) : 0;
+      inverses_(j) = inverse;
       with.rank += inverse > 0 ? 1 : 0;
       for (Index k = j + 1; k <= last; ++k) {
         const double ratio = from(k, j) * inverse;
@@ -153,7 +160,7 @@ class Walk {
       const Matrix& from = j == term.first ? complement : next;
       double rest = included * from(last, j);
       for (Index i = j + 1; i < last; ++i) rest -= from(i, j) * below[i];
-      below[j] = from(j, j) > kRedundant ? rest / from(j, j) : 0;
+      below[j] = rest * inverses_(j);
     }
     for (Index i = term.first; i < last; ++i) sums[i] += below[i];
     inclusion(t) += included;
@@ -168,7 +175,9 @@ class Walk {
     prior_mass += prior_(state.chosen);
     count += 1;
     best.offer({relative, relative, state.terms});
-    sample.offer({relative / scatter(state.terms), relative, state.terms});
+    const double uniform = scatter(state.terms);
+    if (relative > sample.threshold() * uniform)
+      sample.offer({relative / uniform, relative, state.terms});
     return relative;
   }
 
@@ -181,6 +190,7 @@ class Walk {
   std::vector<Mask> needs_;
   std::vector<Matrix> complements_;
   Matrix sums_;
+  Vector inverses_;  // of the pivots on the present path
 };
 
 std::vector<WeightedModel> listed(const std::vector<Candidate>& candidates, double floor,

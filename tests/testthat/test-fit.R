@@ -39,3 +39,23 @@ test_that("changing the data in place never changes an answer", {
   expect_identical(fitted(fits[[1]]), before)
   expect_refusal(fitted(fits[[2]]), "changed in place")
 })
+
+test_that("fits and summaries saved in every format open, predict and learn", {
+  withr::local_seed(1)
+  paths <- list.files(test_path("fixtures"), "^format", full.names = TRUE)
+  expect_true(sprintf("format-%d.rds", bayes_lm(y ~ x, small)$format) %in% basename(paths))
+  for (saved in lapply(paths, readRDS)) {
+    for (name in names(saved$fits)) {
+      fit <- saved$fits[[name]]
+      expect_equal(predict(fit, saved$data, "prediction"), saved$bands[[name]], label = name)
+      expect_output(print(summary(fit)), "Data")
+      if (name != "streamed") {
+        expect_close(fitted(fit), saved$bands[[name]][, "fit"])
+      }
+      if (name != "matrix" && name != "mean") {
+        expect_equal(nobs(add_data(fit, saved$data[1:2, ])), 26)
+      }
+    }
+    expect_equal(coef(bayes_lm(merge(saved$summary, saved$summary))), coef(saved$fits$flat))
+  }
+})
