@@ -181,7 +181,9 @@ check_gradient_names <- function(fit, names, arg) {
 }
 
 check_gradient_request <- function(fit, gradient, interval) {
-  check_fit(fit, "object", "bayes_gp")
+  if (!inherits(fit, "bayes_gp")) {
+    refuse("{.arg gradient} needs a fit from {.fn bayes_gp}.")
+  }
   check_that(length(gradient) == 1, gradient, "gradient", "the name of one variable")
   check_gradient_names(fit, gradient, "gradient")
   if (interval == "prediction") {

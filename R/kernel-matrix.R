@@ -20,6 +20,7 @@
 kernel_matrix <- function(kernel, x, y = x) {
   check_kernel(kernel)
   points <- as_points(x, "x")
+  check_that(nrow(points) > 0, x, "x", "at least one point")
   check_memory(NROW(x) * as.double(NROW(y)), "This kernel matrix")
   fit <- prior_process(kernel, points)
   sites <- lapply(list(points, as_points(y, "y", names(points))), function(data) {

@@ -103,7 +103,7 @@ with_prediction_weights <- function(fit, batches, newdata, weights) {
   }
   sizes <- vapply(batches, row_count, 0)
   weights <- check_weights(
-    if (length(weights) == 1) rep(weights, sum(sizes)) else weights,
+    if (is.numeric(weights) && length(weights) == 1) rep(weights, sum(sizes)) else weights,
     sum(sizes)
   )
   Map(

@@ -33,10 +33,12 @@ class Mixture {
   bool is_point() const { return scale_(heaviest_) == 0; }
   double centre() const { return location_(heaviest_); }
 
-  // The mass below x (side 1) or above it (side -1), and the density.
-  StudentT::Value at(double x, double side) const {
+  // The mass below x (side 1) or above it (side -1), and the density, without components of
+  // negligible weight.
+  StudentT::Value at(double x, double side, double negligible) const {
     StudentT::Value sum{0, 0};
     for (Index k = 0; k < weight_.size(); ++k) {
+      if (weight_(k) < negligible) continue;
       const StudentT::Value value = standard_.at(side * (x - location_(k)) * precision_(k));
       sum.cdf += weight_(k) * value.cdf;
       sum.density += weight_(k) * value.density * precision_(k);
@@ -54,7 +56,7 @@ class Mixture {
     double high = own.maxCoeff();
     double x = origin;
     for (int step = 0; step < kMaxSteps && low < high; ++step) {
-      const StudentT::Value value = at(x, side);
+      const StudentT::Value value = at(x, side, 1e-10 * tail);
       const double excess = side * (value.cdf - tail);
       (excess > 0 ? high : low) = x;
       const double newton = x - excess / value.density;
@@ -77,27 +79,35 @@ class Mixture {
     };
     const auto imbalance = [&](double share) {
       const Eigen::Vector2d ends = interval(share);
-      return at(ends(0), 1).density - at(ends(1), 1).density;
+      return at(ends(0), 1, 1e-10 * (1 - level)).density -
+             at(ends(1), 1, 1e-10 * (1 - level)).density;
     };
-    constexpr int kScan = 8;
-    constexpr double kEdge = 1e-9;
     Eigen::Vector2d best = interval(0.5);
-    double left = kEdge;
-    double at_left = imbalance(left);
-    for (int i = 1; i <= kScan; ++i) {
-      const double right = std::min(static_cast<double>(i) / kScan, 1 - kEdge);
-      const double at_right = imbalance(right);
-      if (at_left < 0 && at_right >= 0) {
-        std::uintmax_t steps = kMaxSteps;
-        const auto root =
-            boost::math::tools::toms748_solve(imbalance, left, right, at_left, at_right,
-                                              boost::math::tools::eps_tolerance<double>(32), steps);
-        const Eigen::Vector2d ends = interval((root.first + root.second) / 2);
-        if (ends(1) - ends(0) < best(1) - best(0)) best = ends;
+    const auto search = [&](std::initializer_list<double> shares) {
+      bool found = false;
+      double left = *shares.begin();
+      double at_left = imbalance(left);
+      for (const double* right = shares.begin() + 1; right != shares.end(); ++right) {
+        const double at_right = imbalance(*right);
+        if (at_left < 0 && at_right >= 0) {
+          std::uintmax_t steps = kMaxSteps;
+          const auto root = boost::math::tools::toms748_solve(
+              imbalance, left, *right, at_left, at_right,
+              boost::math::tools::eps_tolerance<double>(24), steps);
+          const Eigen::Vector2d ends = interval((root.first + root.second) / 2);
+          if (ends(1) - ends(0) < best(1) - best(0)) best = ends;
+          found = true;
+        }
+        left = *right;
+        at_left = at_right;
       }
-      left = right;
-      at_left = at_right;
-    }
+      return found;
+    };
+    // Components that lie within their own widths of the centre leave one mode, and little skew.
+    const bool overlapping =
+        !has_points_ && (weight_ * ((location_ - centre()) * precision_).square()).sum() < 1;
+    if (!overlapping || !search({0.3, 0.7}))
+      search({1e-9, 0.125, 0.25, 0.375, 0.5, 0.625, 0.75, 0.875, 1 - 1e-9});
     return best;
   }
 
