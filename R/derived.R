@@ -104,7 +104,7 @@ evaluate_draws <- function(quosure, name, known) {
   mask <- new.env(parent = rlang::quo_get_env(quosure))
   at <- function(i) {
     for (symbol in names(known)) {
-      mask[[symbol]] <- known[[symbol]][, i]
+      assign(symbol, known[[symbol]][, i], mask)
     }
     eval(expression, mask)
   }

@@ -18,7 +18,6 @@ class Mixture {
   Mixture(const Mixtures& all, Index row, const StudentT& standard)
       : location_(all.location.row(row)),
         scale_(all.scale.row(row)),
-
         weight_(all.weight),
         standard_(standard) {
     weight_.maxCoeff(&heaviest_);

@@ -20,7 +20,7 @@ in_chunks <- function(data, groups) {
 
 # A source must give lm()'s fit of all the rows.
 expect_whole_fit <- function(source, data = stream_data) {
-  fit <- bayes_lm(stream_formula, source, weights = w)
+  fit <- do.call(bayes_lm, list(stream_formula, source, weights = quote(w)))
   expect_equal(
     confint(fit),
     confint(lm(y ~ poly(x, 3) + scale(z) + g + factor(k) + l, data, weights = data$w))
