@@ -18,7 +18,7 @@ Strip decay(const Routines& routines, Strip x) {
 // that are singular at r = 0 are only ever multiplied by higher powers of r.
 Strip matern(const Routines& routines, const Strip& q, double nu, int n) {
   const Strip r = (2 * nu * q).sqrt();
-  const Strip tail = std::pow(-nu, n) / (nu > 2 ? 3 : 1) * decay(routines, r);
+  Strip tail = std::pow(-nu, n) / (nu > 2 ? 3 : 1) * decay(routines, r);
   switch (static_cast<int>(nu) - n) {
     case 2:
       return (3 + r * (3 + r)) * tail;

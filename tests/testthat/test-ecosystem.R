@@ -60,14 +60,15 @@ test_that("loo prints and compares, also against rstanarm", {
   expect_output(print(ours), "Exact.*elpd_loo")
   expect_output(print(loo::loo(sampled)), "Pareto k")
   expect_close(loo::loo(sampled)$pointwise[, "elpd_loo"], leave_one_out(sampled)$log_density)
-  theirs <- loo::loo(rstanarm::stan_glm(
+  stan <- rstanarm::stan_glm(
     y ~ x + g,
     data = applied,
     prior = NULL,
     chains = 2,
     refresh = 0,
     seed = 1
-  ))
+  )
+  theirs <- loo::loo(stan)
   expect_within(ours$estimates[, 1], theirs$estimates[, 1], 0.25)
   smoothed <- loo::loo(sampled)
   table <- expect_silent(loo::loo_compare(ours, theirs, smoothed))
