@@ -1,5 +1,5 @@
-# Each target first installs whatever it lacks. The package itself goes into build/library.
-LIBRARY := $(CURDIR)/build/library
+# Each target first installs whatever it lacks. The package itself goes into out/library.
+LIBRARY := $(CURDIR)/out/library
 BENCH_LIBRARY ?= $(HOME)/.cache/conjugate/bench-library
 SOURCES := DESCRIPTION NAMESPACE src/Makevars $(wildcard R/*.R man/*.Rd src/*.cpp src/*.h src/core/*.cpp src/core/*.h src/core/*.inc)
 CPP := $(filter-out src/RcppExports.cpp,$(filter %.cpp %.h %.inc,$(SOURCES)))
@@ -58,4 +58,4 @@ setup-build setup-test setup-lint setup-sanitize: setup-%:
 	@tools/setup.sh $* $(LIBRARY)
 
 clean:
-	rm -rf build
+	rm -rf out

@@ -14,6 +14,8 @@ dependencies:
   - r-broom
   - r-callr
   - r-cli
+  - r-coda
+  - r-collapse
   - r-data.table
   - r-digest
   - r-doparallel
@@ -24,6 +26,7 @@ dependencies:
   - r-lars
   - r-loo
   - r-marginaleffects
+  - r-mass
   - r-parallelly
   - r-parsnip
   - r-posterior
@@ -36,5 +39,3 @@ dependencies:
   - r-testthat
   - r-tibble
   - r-withr
-  - r-mass
-  - r-collapse

@@ -4,7 +4,7 @@
 set -euo pipefail
 
 build_with() {
-  library=$PWD/build/$1
+  library=$PWD/out/$1
   mkdir -p "$library/source"
   cp -r DESCRIPTION NAMESPACE R src "$library/source"
   flags="-fsanitize=$2 -fno-sanitize-recover=all"
