@@ -79,7 +79,8 @@ plot(fit)
 
 # Energies with forces
 bond <- data.frame(r = seq(0.8, 3, length.out = 6))
-bond <- transform(bond, energy = (1 - exp(1.2 - r))^2, force = -2 * (1 - exp(1.2 - r)) * exp(1.2 - r))
+decay <- exp(1.2 - bond$r)
+bond <- cbind(bond, energy = (1 - decay)^2, force = -2 * (1 - decay) * decay)
 surface <- bayes_gp(energy ~ r, bond, kernel_se(), gradients = list(r = -force))
 predict(surface, data.frame(r = 1.2), "credible", gradient = "r")
 }
