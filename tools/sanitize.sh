@@ -21,6 +21,9 @@ run_r() {
 }
 runtime() { echo "$(g++ -print-file-name="$1") $(g++ -print-file-name=libstdc++.so)"; }
 
+# cli's timer thread crashes qemu at exit, and is not ours to check.
+export CLI_NO_THREAD=1
+
 case "$1" in
   address)
     build_with address address,undefined
