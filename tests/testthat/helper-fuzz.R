@@ -77,14 +77,18 @@ compare_with_lm <- function(seed) {
   )
   theirs <- tryCatch(do.call(lm, c(arguments, tol = 1e-11)), error = function(e) NULL)
   ours <- tryCatch(do.call(bayes_lm, arguments), conjugate_error = function(e) NULL)
-  if (is.null(theirs) || theirs$df.residual == 0) {
-    return(if (is.null(ours)) "no fit" else "DIFFER: only lm() has no fit")
+  no_fit <- if (is.null(ours)) "no fit" else "DIFFER: only lm() has no fit"
+  if (is.null(theirs)) {
+    return(no_fit)
   }
   kept <- !is.na(coef(theirs))
   scaled <- qr.R(theirs$qr)[seq_len(sum(kept)), seq_len(sum(kept)), drop = FALSE]
-  # Past this condition number, neither rank nor digits are well defined in double precision.
+  # Past this condition number lm() keeps columns that are rounding error, so it is no oracle.
   if (sum(kept) > 0 && kappa(sweep(scaled, 2, sqrt(colSums(scaled^2)), `/`), exact = TRUE) > 1e8) {
     return("ill-conditioned")
+  }
+  if (theirs$df.residual == 0) {
+    return(no_fit)
   }
   if (is.null(ours)) {
     return("DIFFER: only we have no fit")
