@@ -51,9 +51,13 @@ void decay(double* x, Index n) {
   std::copy_n(rest.data(), n - i, x + i);
 }
 
+// On an aligned copy, since Eigen 3.3 would round by the address of memory that R allocated.
 bool cholesky(View a) {
-  InPlace matrix = map(a);
-  return Eigen::LLT<InPlace, Eigen::Upper>(matrix).info() == Eigen::Success;
+  Eigen::MatrixXd copy = map(a).triangularView<Eigen::Upper>();
+  InPlace matrix = copy;
+  const bool positive = Eigen::LLT<InPlace, Eigen::Upper>(matrix).info() == Eigen::Success;
+  map(a).triangularView<Eigen::Upper>() = copy;
+  return positive;
 }
 
 void solve_upper(ConstView r, Use use, View b) {

@@ -141,6 +141,16 @@ class Walk {
     const Index end = term.first + term.width;
     State with{state.terms | bit, state.chosen + (term.forced ? 0 : 1), state.rank,
                state.width + term.width};
+    // Half of all branches are on the last column, whose complement is a single number.
+    if (term.first + 1 == last && complement(term.first, term.first) > kRedundant) {
+      const double coefficient = complement(last, term.first) / complement(term.first, term.first);
+      ++with.rank;
+      const double included =
+          record(with, complement(last, last) - coefficient * complement(last, term.first));
+      sums[term.first] += included * coefficient;
+      inclusion(t) += included;
+      return total + included;
+    }
     for (Index j = term.first; j < end; ++j) {
       const Matrix& from = j == term.first ? complement : next;
       const double inverse = from(j, j) > kRedundant ? 1 / from(j, j) : 0;
@@ -212,7 +222,7 @@ Average enumerate_from(const Runtime& runtime, const ModelSpace& space, double r
   const Index free = space.log_prior.size() - 1;
   std::vector<Mask> prefixes{0};
   Index depth = 0;
-  for (Index split = std::clamp(free - 17, Index{free > 12 ? 1 : 0}, Index{6}); split > 0;
+  for (Index split = std::clamp(free - 18, Index{free > 12 ? 1 : 0}, Index{6}); split > 0;
        ++depth) {
     const Index count = length(prefixes);
     const bool forced = space.terms[depth].forced;
