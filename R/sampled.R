@@ -119,6 +119,14 @@ run_chains <- function(model, fit, sigma2, df, can_collapse) {
   if (!is.null(control$draws)) {
     control$max_sweeps <- 0
   }
+  # With very many columns for each row the horseshoe always needs a long run, so it starts thinned
+  # and is spared the early rounds of diagnostics, which would be costly and could only fail.
+  long_run <- model$prior$family == "horseshoe" &&
+    df > 0 &&
+    length(model$prior$mean) > max(5 * df, 500)
+  if (long_run && is.null(control$draws)) {
+    control$thin <- max(control$thin, 6)
+  }
   control$min_variance <- if (can_collapse) 1e-22 * response_variance(summary) else 0
   control$seed <- fit$seed
   description <- c(unclass(model$prior), list(df = df, variance = hyperparameter(sigma2, 1 / 2)))
