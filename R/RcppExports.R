@@ -29,16 +29,16 @@ cpp_incomplete_rows <- function(columns, runtime) {
     .Call(`_conjugate_cpp_incomplete_rows`, columns, runtime)
 }
 
-cpp_summarise <- function(columns, weights, intercept, runtime) {
-    .Call(`_conjugate_cpp_summarise`, columns, weights, intercept, runtime)
+cpp_summarise <- function(columns, weights, intercept, sparse, runtime) {
+    .Call(`_conjugate_cpp_summarise`, columns, weights, intercept, sparse, runtime)
 }
 
 cpp_checksum <- function(columns, runtime) {
     .Call(`_conjugate_cpp_checksum`, columns, runtime)
 }
 
-cpp_merged_factor <- function(a, b, intercept, runtime) {
-    .Call(`_conjugate_cpp_merged_factor`, a, b, intercept, runtime)
+cpp_merge <- function(a, b, intercept, runtime) {
+    .Call(`_conjugate_cpp_merge`, a, b, intercept, runtime)
 }
 
 cpp_design_matrix <- function(columns) {
@@ -97,6 +97,66 @@ cpp_gp_precisions <- function(posterior, runtime) {
     .Call(`_conjugate_cpp_gp_precisions`, posterior, runtime)
 }
 
+cpp_mixture_scales <- function(unscaled, noise, variance) {
+    .Call(`_conjugate_cpp_mixture_scales`, unscaled, noise, variance)
+}
+
+cpp_mixture_quantiles <- function(mixtures, probabilities, runtime) {
+    .Call(`_conjugate_cpp_mixture_quantiles`, mixtures, probabilities, runtime)
+}
+
+cpp_mixture_shortest <- function(mixtures, level, runtime) {
+    .Call(`_conjugate_cpp_mixture_shortest`, mixtures, level, runtime)
+}
+
+cpp_mixture_tails <- function(mixtures, x, lower, runtime) {
+    .Call(`_conjugate_cpp_mixture_tails`, mixtures, x, lower, runtime)
+}
+
+cpp_sample_quantiles <- function(draws, probabilities, runtime) {
+    .Call(`_conjugate_cpp_sample_quantiles`, draws, probabilities, runtime)
+}
+
+cpp_sample_shortest <- function(draws, level, runtime) {
+    .Call(`_conjugate_cpp_sample_shortest`, draws, level, runtime)
+}
+
+cpp_sample_density <- function(draws, width, at, runtime) {
+    .Call(`_conjugate_cpp_sample_density`, draws, width, at, runtime)
+}
+
+cpp_sample_covariance <- function(draws, count, runtime) {
+    .Call(`_conjugate_cpp_sample_covariance`, draws, count, runtime)
+}
+
+cpp_combine_draws <- function(columns, draws, runtime) {
+    .Call(`_conjugate_cpp_combine_draws`, columns, draws, runtime)
+}
+
+cpp_uniforms <- function(count, seed) {
+    .Call(`_conjugate_cpp_uniforms`, count, seed)
+}
+
+cpp_find_mass <- function(log_density, lower, upper) {
+    .Call(`_conjugate_cpp_find_mass`, log_density, lower, upper)
+}
+
+cpp_quadrature_rule <- function(lower, upper) {
+    .Call(`_conjugate_cpp_quadrature_rule`, lower, upper)
+}
+
+cpp_gauss_rule <- function(node, weight, size) {
+    .Call(`_conjugate_cpp_gauss_rule`, node, weight, size)
+}
+
+cpp_recurrence <- function(node, weight, size) {
+    .Call(`_conjugate_cpp_recurrence`, node, weight, size)
+}
+
+cpp_law_log_density <- function(law, t) {
+    .Call(`_conjugate_cpp_law_log_density`, law, t)
+}
+
 cpp_solver <- function(summary, prior, runtime) {
     .Call(`_conjugate_cpp_solver`, summary, prior, runtime)
 }
@@ -117,6 +177,10 @@ cpp_solver_mean <- function(solver, nodes, runtime) {
     .Call(`_conjugate_cpp_solver_mean`, solver, nodes, runtime)
 }
 
+cpp_solver_path <- function(solver, lambda, runtime) {
+    .Call(`_conjugate_cpp_solver_path`, solver, lambda, runtime)
+}
+
 cpp_row_components <- function(solver, columns, nodes, runtime) {
     .Call(`_conjugate_cpp_row_components`, solver, columns, nodes, runtime)
 }
@@ -131,34 +195,6 @@ cpp_solver_covariance <- function(solver, nodes, runtime) {
 
 cpp_solver_draws <- function(solver, nodes, extra, seed, runtime) {
     .Call(`_conjugate_cpp_solver_draws`, solver, nodes, extra, seed, runtime)
-}
-
-cpp_find_mass <- function(log_density, lower, upper) {
-    .Call(`_conjugate_cpp_find_mass`, log_density, lower, upper)
-}
-
-cpp_quadrature_rule <- function(lower, upper) {
-    .Call(`_conjugate_cpp_quadrature_rule`, lower, upper)
-}
-
-cpp_mixture_quantiles <- function(mixtures, probabilities, runtime) {
-    .Call(`_conjugate_cpp_mixture_quantiles`, mixtures, probabilities, runtime)
-}
-
-cpp_mixture_shortest <- function(mixtures, level, runtime) {
-    .Call(`_conjugate_cpp_mixture_shortest`, mixtures, level, runtime)
-}
-
-cpp_law_log_density <- function(law, t) {
-    .Call(`_conjugate_cpp_law_log_density`, law, t)
-}
-
-cpp_sample_quantiles <- function(draws, probabilities, runtime) {
-    .Call(`_conjugate_cpp_sample_quantiles`, draws, probabilities, runtime)
-}
-
-cpp_uniforms <- function(count, seed) {
-    .Call(`_conjugate_cpp_uniforms`, count, seed)
 }
 
 cpp_leave_one_out <- function(solver, columns, y, weights, nodes, runtime) {

@@ -6,7 +6,7 @@ fit_posterior.model_space <- function(prior, fit) {
   control <- list()
   if (length(prior$log_prior) > 31 || length(prior$terms) > 63) {
     control <- c(unclass(fit$control), list(seed = fit$seed))
-    control$each <- 2 * ceiling((control$draws %||% 10000) / (2 * control$chains))
+    control$each <- draws_per_chain(control, 10000)
   }
   model <- c(
     cpp_average(prior, summary, control, conjugate_runtime()),
@@ -49,7 +49,7 @@ averaged_of <- function(fit) {
 #' @export
 combination_marginals.averaged_posterior <- function(fit, columns, weights = NULL) {
   components <- cpp_averaged_components(averaged_of(fit), columns, conjugate_runtime())
-  out <- exact_marginals(components, fit$posterior$nodes, if (is.null(weights)) 0 else 1 / weights)
+  out <- exact_marginals(components, fit$posterior$nodes, weights)
   c(out, list(mean = c(cpp_multiply(columns, fit$posterior$coefficients, conjugate_runtime()))))
 }
 

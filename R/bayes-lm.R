@@ -20,6 +20,14 @@
 #' What a term takes from the data, such as the knots of a spline or a `mean(x)`, is frozen at the
 #' fit. A term like `rank(x)` that cannot be frozen is fitted, but refused for new rows.
 #'
+#' @section Sparse matrices:
+#' With more rows than columns, a sparse `x` is read as it is into the usual small summary. With more
+#' columns than rows it is kept, and the ridge and normal priors, the lasso path and their verbs
+#' need only a few matrices of rows by rows. Three jobs work on a dense copy of a wide `x`: sampling,
+#' whose draws are about as large; a prior given by a matrix, or flat for many or collinear columns;
+#' and a fit whose columns differ so much in scale that accuracy demands it, which standardising
+#' avoids.
+#'
 #' @param formula A formula, as for [lm()], or a [data_summary()].
 #' @param data A data frame, list or environment, or one of the large sources listed under
 #'   [data_summary()]. By default, variables come from the formula's
@@ -120,7 +128,7 @@ summarise_for <- function(fit, formula, data, selection, offset, contrasts) {
 
 #' @rdname bayes_lm
 #' @param x A numeric matrix of predictors, without a column for the intercept. A sparse matrix of
-#'   the Matrix package is read as it is; the summary, of `min(n, p)` by `p` numbers, is dense.
+#'   the Matrix package stays sparse; see the section below.
 #' @param y A numeric vector: the response.
 #' @param intercept `TRUE` or `FALSE`: whether to add an intercept.
 #' @export

@@ -4,6 +4,16 @@ refuse <- function(message, ..., .envir = parent.frame()) {
   cli::cli_abort(message, ..., class = "conjugate_error", call = user_call(), .envir = .envir)
 }
 
+explain_core_error <- function(error) {
+  if (inherits(error, c("std::bad_alloc", "std::system_error"))) {
+    refuse(c(
+      "The system has too little memory for this job.",
+      i = "Free some, raise the limit on this process, or use fewer columns or rows at a time."
+    ))
+  }
+  refuse("{conditionMessage(error)}")
+}
+
 user_call <- function() {
   home <- environment(user_call)
   for (i in seq_len(sys.nframe())) {

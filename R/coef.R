@@ -121,7 +121,7 @@ parameter_positions <- function(fit, which, arg) {
 # Applies `f` to the marginals of batches of `size` items, and stacks its rows. Batches keep the
 # memory flat however many components each marginal has.
 in_batches <- function(fit, size, f) {
-  step <- max(2^21 %/% component_count(fit), 1)
+  step <- max(2^20 %/% component_count(fit), 1)
   if (size <= step) {
     return(f(NULL))
   }

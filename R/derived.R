@@ -63,12 +63,12 @@ draws_by_name <- function(fit, newdata, n, wanted) {
   seed <- new_seed()
   known <- list()
   if (inherits(fit, "bayes_lm")) {
-    draws <- t(parameter_draws(fit, n, seed))
-    row <- function(name) unname(draws[name, , drop = FALSE])
-    known <- list(
-      sigma = sqrt(row("sigma2")),
-      beta = draws[seq_along(fit$coefficients), , drop = FALSE]
-    )
+    draws <- parameter_draws(fit, n, seed)
+    row <- function(name) t(draws[, name])
+    known <- list(sigma = sqrt(row("sigma2")))
+    if ("beta" %in% wanted) {
+      known$beta <- t(draws[, seq_along(fit$coefficients), drop = FALSE])
+    }
     if (fit$design$intercept) {
       known$Intercept <- row(1)
     }
@@ -124,8 +124,7 @@ evaluate_draws <- function(quosure, name, known) {
   matrix(values, ncol = count, dimnames = list(if (length(first) > 1) names(first), NULL))
 }
 
-#' @export
-chosen_distributions.bayes_derived <- function(x, parameter) {
+derived_distributions <- function(x, parameter = NULL) {
   names <- colnames(x$draws)
   parameter <- parameter %||% names
   check_that(
@@ -153,7 +152,7 @@ quantile.bayes_derived <- function(x, probs = c(0.025, 0.5, 0.975), ...) {
     "probs",
     "probabilities"
   )
-  out <- do.call(rbind, lapply(chosen_distributions(x, NULL), function(d) d$quantile(probs)))
+  out <- do.call(rbind, lapply(derived_distributions(x), function(d) d$quantile(probs)))
   colnames(out) <- names(stats::quantile(0, probs))
   if (nrow(out) == 1) stats::setNames(c(out), colnames(out)) else out
 }
@@ -200,7 +199,7 @@ as.matrix.bayes_derived <- function(x, ...) {
 #' @export
 plot.bayes_derived <- function(x, level = 0.95, ...) {
   check_level(level)
-  distributions <- utils::head(chosen_distributions(x, NULL), 12)
+  distributions <- utils::head(derived_distributions(x), 12)
   local_panels(length(distributions))
   invisible(Map(
     function(distribution, name) {

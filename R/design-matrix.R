@@ -25,6 +25,11 @@ is_sparse <- function(x) {
   isS4(x) && inherits(x, "sparseMatrix")
 }
 
+# Beyond an eighth full, a matrix is quicker to work with as a dense one, and little larger.
+is_mostly_zero <- function(x) {
+  is_sparse(x) && length(x@x) <= prod(dim(x)) / 8
+}
+
 # Predictors for a matrix fit, which may stay sparse.
 as_predictors <- function(x, arg) {
   if (!is_sparse(x)) {

@@ -28,8 +28,7 @@ sample_distribution <- function(values, positive = FALSE) {
 
 smoothed_density <- function(values, at) {
   values <- values[is.finite(values)]
-  width <- stats::bw.nrd0(values)
-  vapply(at, function(x) mean(stats::dnorm(x, values, width)), 0)
+  cpp_sample_density(values, stats::bw.nrd0(values), at, conjugate_runtime())
 }
 
 # From marginals() with one row. Components of no width are draws.
@@ -68,7 +67,7 @@ credible_interval <- function(distribution, level, type = "equal") {
     return(ends((1 - level) / 2))
   }
   if (!is.null(distribution$draws)) {
-    return(shortest_window(distribution$draws, level))
+    return(c(cpp_sample_shortest(t(distribution$draws), level, conjugate_runtime())))
   }
   ends(stats::optimize(function(below) diff(ends(below)), c(0, 1 - level), tol = 1e-9)$minimum)
 }

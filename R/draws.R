@@ -61,7 +61,7 @@ function_draws <- function(fit, batches, n, seed) {
   if (length(fit$design$offsets) > 0) {
     out$f <- out$f + unlist(offsets)
   }
-  rownames(out$f) <- unlist(lapply(batches, row_labels))
+  rownames(out$f) <- join_batches(lapply(batches, row_labels))
   out
 }
 
@@ -72,16 +72,15 @@ row_draws <- function(fit, batches, n, seed) {
 #' @export
 row_draws.bayes_lm <- function(fit, batches, n, seed) {
   draws <- parameter_draws(fit, n, seed)
-  beta <- t(draws[, seq_along(fit$coefficients), drop = FALSE])
-  beta[is.na(beta)] <- 0
+  draws[, fit$posterior$aliased] <- 0
   f <- lapply(batches, function(rows) {
-    out <- cpp_multiply(design_columns(fit$design, rows), beta, conjugate_runtime())
+    out <- cpp_combine_draws(design_columns(fit$design, rows), draws, conjugate_runtime())
     if (length(fit$posterior$aliased) > 0) {
       out[is.na(summarise_marginals(fit, rows, "none", NULL, FALSE)), ] <- NA
     }
     out
   })
-  list(f = do.call(rbind, f), sigma2 = draws[, "sigma2"])
+  list(f = join_batches(f), sigma2 = draws[, "sigma2"])
 }
 
 #' Simulate responses from the posterior predictive distribution
@@ -118,8 +117,9 @@ simulate.bayes_fit <- function(object, nsim = 1, seed = NULL, newdata = NULL, we
     response_draws(function_draws(object, batches, nsim, new_seed()), batches)
   )
   colnames(y) <- paste0("sim_", seq_len(ncol(y)))
-  rownames(y) <- make.unique(rownames(y) %||% character())
-  structure(as.data.frame(y), seed = seed)
+  labels <- if (length(batches) == 1 && nrow(y) == row_count(batches[[1]])) batch_names(batches) else make.unique(rownames(y) %||% character())
+  rownames(y) <- NULL
+  structure(as.data.frame(y), row.names = labels, seed = seed)
 }
 
 # Adds noise to function_draws().

@@ -24,7 +24,7 @@ log_evidence <- function(fit) {
 log_evidence.exact_posterior <- function(fit) {
   model <- fit$posterior
   flat <- setdiff(
-    which(model$prior$penalty == 0 & model$prior$precision == 0),
+    which(is_flat(model$prior)),
     c(model$aliased, if (fit$design$intercept) 1)
   )
   if (

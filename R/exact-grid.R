@@ -4,19 +4,24 @@ grid_log_density <- function(model, t) {
   conditional_terms(model, t)$log_evidence + law_log_density(model$grid$law, t)
 }
 
+# The values of t at which lambda meets the least and the greatest eigenvalue, if it moves with t.
+spectrum_span <- function(model) {
+  spectrum <- log(c(model$curve$smallest, model$curve$largest))
+  if (model$grid$name != "sigma2") {
+    (spectrum - if (model$prior$absolute) log(model$noise$known) else 0) / model$grid$lambda_power
+  } else if (model$prior$absolute) {
+    spectrum
+  }
+}
+
 # The search starts from the span of the data's own scales and the prior's mode; beyond that span
 # the density has no further bends.
 find_panels <- function(model) {
   curve <- model$curve
-  spectrum <- log(c(curve$smallest, curve$largest))
-  anchors <- if (model$grid$name == "sigma2") {
-    c(
-      log((curve$residual + c(0, sum(curve$response^2))) / model$df),
-      if (model$prior$absolute) spectrum
-    )
-  } else {
-    (spectrum - if (model$prior$absolute) log(model$noise$known) else 0) / model$grid$lambda_power
-  }
+  anchors <- c(
+    if (model$grid$name == "sigma2") log((curve$residual + c(0, sum(curve$response^2))) / model$df),
+    spectrum_span(model)
+  )
   anchors <- c(anchors[is.finite(anchors)], law_mode(model$grid$law))
   panels <- cpp_find_mass(function(t) grid_log_density(model, t), min(anchors), max(anchors))
   if (is.null(panels)) {
@@ -140,27 +145,4 @@ inv_chisq_mixture <- function(nodes) {
     )
   }
   distribution(function(p) vapply(p, quantile, 0), probability, function(x) mix(x, dinvchisq))
-}
-
-# Where the posterior of t is narrow and nearly normal, its own Gauss rule does the grid's work with
-# far fewer nodes. It must integrate steep steps and growth across that width as the grid does, or
-# is NULL.
-gauss_nodes <- function(model, nodes) {
-  centre <- sum(nodes$weight * nodes$t)
-  sd <- sqrt(sum(nodes$weight * (nodes$t - centre)^2))
-  if (sd > 0.5) {
-    return(NULL)
-  }
-  rule <- gauss_rule((nodes$t - centre) / sd, nodes$weight, 0, 20)
-  probes <- function(z, weight) {
-    drop(weight %*% cbind(exp(-z), exp(z), stats::pnorm(outer(z, -2:2, `-`))))
-  }
-  if (
-    max(abs(probes(rule$node, rule$weight) - probes((nodes$t - centre) / sd, nodes$weight))) < 1e-9
-  ) {
-    c(
-      conditional_terms(model, centre + sd * rev(rule$node))[c("lambda", "variance", "df")],
-      list(weight = rev(rule$weight))
-    )
-  }
 }

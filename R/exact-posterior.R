@@ -4,16 +4,11 @@ solver_of <- function(fit) {
   exact_solver(fit$posterior, observed_summary(fit))
 }
 
-exact_marginals <- function(components, nodes, noise = 0) {
-  unscaled <- components$unscaled + noise
-  variance <- if (length(nodes$weight) == 1) {
-    nodes$variance
-  } else {
-    rep(nodes$variance, each = nrow(unscaled))
-  }
+exact_marginals <- function(components, nodes, weights = NULL) {
+  scale <- cpp_mixture_scales(components$unscaled, 1 / (weights %||% Inf), nodes$variance)
   c(
-    marginals(components$location, sqrt(unscaled * variance), nodes$weight, nodes$df),
-    on_grid = !is.null(nodes$lambda)
+    marginals(components$location, scale, nodes$weight, nodes$df),
+    on_grid = !is.null(nodes$lambda) && is.null(nodes$gauss)
   )
 }
 
@@ -35,7 +30,7 @@ combination_marginals.exact_posterior <- function(fit, columns, weights = NULL) 
     nodes,
     conjugate_runtime()
   )
-  out <- exact_marginals(components, nodes, if (is.null(weights)) 0 else 1 / weights)
+  out <- exact_marginals(components, nodes, weights)
   if (length(fit$posterior$aliased) > 0) {
     out <- mark_unidentified(out, components)
   }

@@ -1,6 +1,10 @@
 # Finds the cases in which an exact model has no posterior, and mends or refuses them.
 
-check_proper_prior <- function(flat, fit) {
+check_proper_prior <- function(prior, fit) {
+  if (!fit$prior_only || !is.null(fit$flat_allowed)) {
+    return(invisible())
+  }
+  flat <- is_flat(prior)
   if (any(flat)) {
     refuse(c(
       "{.code prior_only = TRUE} needs a proper prior, but this one is flat for
@@ -53,8 +57,7 @@ with_proper_noise <- function(model, fit, summary) {
   if (is.null(fit$sigma2) && model$df == 0) {
     refuse_saturated(summary$n, fit$design)
   }
-  all_flat <- all(model$prior$penalty == 0 & model$prior$precision == 0)
-  if (!is_improper(model) || all_flat && is.null(model$grid)) {
+  if (!is_improper(model) || all(is_flat(model$prior)) && is.null(model$grid)) {
     return(model)
   }
   substitute <- substitute_noise_prior(fit$sigma2, summary)

@@ -1,8 +1,8 @@
 # The engine for Gaussian priors. Given lambda the posterior is conjugate; at most one scale, lambda
 # or sigma^2, is integrated out on a grid. The posterior holds:
 #   prior, curve   the resolved prior, and the core's ridge curve
-#   noise          `known`, or the `df` and `squares` of an Inv-chi^2 prior, or neither if on the
-#   grid grid           the name, law and panels of the parameter on the grid, if any
+#   noise          `known`, or the `df` and `squares` of an Inv-chi^2 prior, if not on the grid
+#   grid           the name, law and panels of the parameter on the grid, if any
 #   nodes          lambda, the scale of sigma^2, and the weight of each component
 
 #' @export
@@ -14,11 +14,8 @@ fit_posterior.gaussian_prior <- function(prior, fit) {
   grid <- if (is.list(prior$lambda)) prior$lambda
   model <- c(list(prior = prior), noise_model(fit$sigma2, prior, grid))
   model$prior <- fold_lambda(model, summary)
-  if (fit$prior_only && is.null(fit$flat_allowed)) {
-    check_proper_prior(model$prior$penalty == 0 & model$prior$precision == 0, fit)
-  }
-  flat <- sum(model$prior$penalty == 0 & model$prior$precision == 0)
-  if (flat >= max(summary$n, 1000) && is.null(fit$sigma2)) {
+  check_proper_prior(model$prior, fit)
+  if (sum(is_flat(model$prior)) >= max(summary$n, 1000) && is.null(fit$sigma2)) {
     refuse_saturated(summary$n, fit$design)
   }
   model$key <- new_cache_key()
@@ -138,30 +135,4 @@ conditional_terms <- function(model, t = 0) {
     df = df,
     log_evidence = base + constant - df / 2 * log(squares)
   )
-}
-
-with_nodes <- function(model) {
-  if (is.null(model$grid)) {
-    model$nodes <- c(conditional_terms(model), weight = 1)
-    model$log_evidence <- model$nodes$log_evidence
-    return(model)
-  }
-  model$grid$panels <- find_panels(model)
-  nodes <- grid_nodes(model)
-  model$log_evidence <- nodes$log_total
-  model$nodes <- gauss_nodes(model, nodes)
-  if (!is.null(model$nodes)) {
-    return(model)
-  }
-  # Keep the nodes that matter to the mass or to either part of the coefficients' variance.
-  share <- function(x) x / sum(x)
-  moment <- nodes$weight * nodes$variance
-  keep <- which(nodes$weight + share(moment) + share(moment / nodes$lambda) > 1e-15)
-  model$nodes <- list(
-    lambda = nodes$lambda[keep],
-    variance = nodes$variance[keep],
-    weight = share(nodes$weight[keep]),
-    df = nodes$df
-  )
-  model
 }

@@ -31,7 +31,7 @@ residuals.bayes_fit <- function(object, type = c("response", "pearson"), newdata
     scale <- if (type == "pearson") sqrt(rows$weights %||% 1) else 1
     stats::setNames((row_response(rows) - c(fitted)) * scale, rownames(fitted))
   })
-  stats::naresid(omitted_rows(batches), unlist(residuals))
+  stats::naresid(omitted_rows(batches), join_batches(residuals))
 }
 
 row_response <- function(rows) {

@@ -44,14 +44,7 @@ held_out_scores <- function(fit, newdata) {
   out <- held_out(fit, batches)
   out[!is.finite(out[, 1] + out[, 2]), 1:2] <- NA
   colnames(out) <- c("mean", "log_density", "pareto_k")[seq_len(ncol(out))]
-  labels <- if (length(batches) == 1) {
-    take(batches[[1]]$row_names, batches[[1]]$index)
-  } else {
-    unlist(lapply(batches, row_labels))
-  }
-  if (anyDuplicated(labels)) {
-    labels <- make.unique(as.character(labels))
-  }
+  labels <- batch_names(batches)
   if (anyNA(out[, 1])) {
     cli::cli_warn(
       "Without {some(labels[is.na(out[, 1])])}, the posterior is improper or has no noise, so these

@@ -46,7 +46,7 @@ marginal_quantiles <- function(x, p) {
 
 marginal_interval <- function(x, level, type = "equal") {
   if (type == "hpd" && is.null(x$scale)) {
-    t(vapply(asplit(x$location, 1), shortest_window, numeric(2), level))
+    cpp_sample_shortest(x$location, level, conjugate_runtime())
   } else if (type == "hpd" && length(x$weight) > 1) {
     cpp_mixture_shortest(x, level, conjugate_runtime())
   } else {
@@ -59,15 +59,10 @@ marginal_probability <- function(x, at, lower) {
   if (is.null(x$scale)) {
     return(rowMeans(if (lower) x$location < at else x$location > at))
   }
-  standard <- (at - x$location) / x$scale
+  if (length(x$weight) > 1) {
+    return(cpp_mixture_tails(x, at, lower, conjugate_runtime()))
+  }
+  standard <- c((at - x$location) / x$scale)
   standard[which(x$scale == 0 & x$location == at)] <- if (lower) -Inf else Inf
-  drop(stats::pt(standard, x$df, lower.tail = lower) %*% x$weight)
-}
-
-# The shortest interval that holds `level` of some draws.
-shortest_window <- function(values, level) {
-  sorted <- sort(values, na.last = TRUE)
-  gap <- max(min(round(level * length(values)), length(values) - 1), 1)
-  first <- c(which.min(diff(sorted, gap)), NA)[1]
-  sorted[first + c(0, gap)]
+  stats::pt(standard, x$df, lower.tail = lower)
 }

@@ -58,3 +58,8 @@ mcmc_control <- function(
   class(settings) <- c("mcmc_control", "conjugate_specification")
   settings
 }
+
+# An even number, since the diagnostics split each chain in two.
+draws_per_chain <- function(control, default) {
+  2 * ceiling((control$draws %||% default) / (2 * control$chains))
+}

@@ -52,8 +52,7 @@ predict.bayes_fit <- function(
     check_gradient_request(object, gradient, interval)
     batches <- lapply(batches, c, list(gradient = gradient))
   }
-  out <- lapply(batches, predict_rows, object, interval, level, se.fit)
-  out <- if (length(out) == 1) out[[1]] else do.call(rbind, out)
+  out <- join_batches(lapply(batches, predict_rows, object, interval, level, se.fit))
   out <- stats::napredict(omitted_rows(batches), out)
   column <- function(name) stats::setNames(out[, name], rownames(out))
   fit <- if (interval == "none") {

@@ -26,6 +26,11 @@ gaussian_prior <- function(design, form, lambda = 1, mean = 0, precision = 0, ab
   prior
 }
 
+# For each coordinate of a gaussian_prior().
+is_flat <- function(prior) {
+  prior$penalty == 0 & prior$precision == 0
+}
+
 # A prior's scale: `value` raised to `lambda_power` is the lambda of a Gaussian prior.
 scale_parameter <- function(value, name, lambda_power) {
   if (is_hyper(value)) {

@@ -26,42 +26,51 @@ probability <- function(x, parameter = NULL, above = -Inf, below = Inf) {
   }
   check_that(is_number(above), above, "above", "a number")
   check_that(is_number(below) && below >= above, below, "below", "a number no less than `above`")
-  vapply(
-    chosen_distributions(x, parameter),
-    function(d) {
-      # The difference is taken in whichever tail is smaller, where it cannot cancel.
-      upper <- d$probability(above, FALSE)
-      lower <- d$probability(below, TRUE)
-      if (is.na(upper) || above == -Inf || below == Inf) {
-        return(if (below == Inf) upper else lower)
-      }
-      max(
-        if (upper < lower) {
-          upper - d$probability(below, FALSE)
-        } else {
-          lower - d$probability(above, TRUE)
-        },
-        0
-      )
-    },
-    0
-  )
+  tails <- chosen_tails(x, parameter)
+  upper <- tails(above, FALSE)
+  if (below == Inf) {
+    return(upper)
+  }
+  lower <- tails(below, TRUE)
+  if (above == -Inf) {
+    return(lower)
+  }
+  # The difference is taken in whichever tail is smaller, where it cannot cancel.
+  pmax(ifelse(upper < lower, upper - tails(below, FALSE), lower - tails(above, TRUE)), 0)
 }
 
-chosen_distributions <- function(x, parameter) {
-  UseMethod("chosen_distributions")
+# A function of `at` and `lower`: for each chosen quantity, by name, its mass below `at` or above.
+chosen_tails <- function(x, parameter) {
+  UseMethod("chosen_tails")
+}
+
+distribution_tails <- function(distributions) {
+  function(at, lower) vapply(distributions, function(d) d$probability(at, lower), 0)
 }
 
 #' @export
-chosen_distributions.bayes_fit <- function(x, parameter) {
-  if (!is.numeric(parameter) || is.null(names(parameter))) {
-    return(parameter_distributions(
-      x,
-      parameter_positions(x, parameter %||% seq_along(x$coefficients), "parameter")
-    ))
+chosen_tails.bayes_derived <- function(x, parameter) {
+  distribution_tails(derived_distributions(x, parameter))
+}
+
+#' @export
+chosen_tails.bayes_fit <- function(x, parameter) {
+  if (is.numeric(parameter) && !is.null(names(parameter))) {
+    check_fit(x, "x", "bayes_lm")
+    check_numbers(parameter, "parameter")
+    multipliers <- t(per_coefficient(parameter, x$design, "parameter", default = 0))
+    combination <- combination_marginals(x, matrix_columns(multipliers))
+    return(distribution_tails(list(combination = marginal_distribution(combination))))
   }
-  check_fit(x, "x", "bayes_lm")
-  check_numbers(parameter, "parameter")
-  multipliers <- t(per_coefficient(parameter, x$design, "parameter", default = 0))
-  list(combination = marginal_distribution(combination_marginals(x, matrix_columns(multipliers))))
+  chosen <- parameter_positions(x, parameter %||% seq_along(x$coefficients), "parameter")
+  is_scale <- chosen > length(x$coefficients)
+  scales <- distribution_tails(parameter_distributions(x, chosen[is_scale]))
+  function(at, lower) {
+    out <- stats::setNames(numeric(length(chosen)), parameter_names(x)[chosen])
+    out[is_scale] <- scales(at, lower)
+    out[!is_scale] <- over_coefficients(x, chosen[!is_scale], function(marginals) {
+      cbind(marginal_probability(marginals, at, lower))
+    })
+    out
+  }
 }

@@ -13,6 +13,24 @@ row_labels <- function(rows) {
   as.character(take(rows$row_names, rows$index))
 }
 
+# Vectors or matrices of each batch, end to end. One batch is left alone, so that R need not write out
+# its row names.
+join_batches <- function(parts) {
+  if (length(parts) == 1) {
+    parts[[1]]
+  } else if (is.matrix(parts[[1]])) {
+    do.call(rbind, parts)
+  } else {
+    unlist(parts)
+  }
+}
+
+# Row names for a data frame of all the rows.
+batch_names <- function(batches) {
+  names <- join_batches(lapply(batches, function(rows) take(rows$row_names, rows$index)))
+  if (anyDuplicated(names)) make.unique(as.character(names)) else names
+}
+
 slice_rows <- function(rows, at) {
   rows$index <- if (is.null(rows$index)) at else rows$index[at]
   if (!is.null(rows$weights)) {

@@ -3,8 +3,8 @@
 #' The numerics are compiled for several instruction sets, and the fastest that the processor
 #' supports is chosen at run time. See [conjugate-package] for the options that override this.
 #'
-#' @return A list: `build`, the instruction set in use; `threads`; and `builds`, the instruction
-#'   sets that this processor can run.
+#' @return A list: `build`, the instruction set in use; `threads`; `builds`, the instruction
+#'   sets that this processor can run; and `memory`, the limit in gigabytes.
 #' @examples
 #' conjugate_runtime()
 #' @export
@@ -17,7 +17,7 @@ conjugate_runtime <- function() {
   }
   build <- getOption("conjugate.build", the$builds[length(the$builds)])
   threads <- getOption("conjugate.threads", the$cores)
-  runtime <- list(build = build, threads = threads, builds = the$builds)
+  runtime <- list(build = build, threads = threads, builds = the$builds, memory = getOption("conjugate.memory", 8))
   if (identical(runtime, the$checked)) {
     return(runtime)
   }
@@ -25,6 +25,7 @@ conjugate_runtime <- function() {
     refuse("Set the option {.code conjugate.build} to one of {.val {the$builds}}.")
   }
   check_count(threads, "options(conjugate.threads)")
+  check_positive(runtime$memory, "options(conjugate.memory)", infinite = TRUE)
   the$checked <- runtime
   runtime
 }
@@ -36,7 +37,7 @@ new_seed <- function() {
 
 # Refuses a job that needs more than the limit for `cells` doubles.
 check_memory <- function(cells, job, advice = NULL) {
-  limit <- getOption("conjugate.memory", 8)
+  limit <- conjugate_runtime()$memory
   needed <- cells * 8 / 1e9
   if (needed > limit) {
     refuse(c(

@@ -15,7 +15,7 @@ coefficient_marginals.sampled_posterior <- function(fit, which) {
 combination_marginals.sampled_posterior <- function(fit, columns, weights = NULL) {
   draws <- fit$posterior$draws
   p <- length(fit$coefficients)
-  location <- cpp_multiply(columns, t(draws[, seq_len(p), drop = FALSE]), conjugate_runtime())
+  location <- cpp_combine_draws(columns, draws, conjugate_runtime())
   out <- draw_marginals(
     location,
     if (!is.null(weights)) rep_len(1 / sqrt(weights), nrow(location)) %o% sqrt(draws[, p + 1])
@@ -38,7 +38,10 @@ component_count.sampled_posterior <- function(fit) {
 
 #' @export
 posterior_covariance.sampled_posterior <- function(fit) {
-  stats::cov(stored_draws(fit, TRUE)[, seq_along(fit$coefficients), drop = FALSE])
+  model <- fit$posterior
+  covariance <- cpp_sample_covariance(model$draws, length(fit$coefficients), conjugate_runtime())
+  covariance[model$aliased, ] <- covariance[, model$aliased] <- NA
+  covariance
 }
 
 stored_draws <- function(fit, rows) {

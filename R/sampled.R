@@ -43,9 +43,7 @@ hyperparameter <- function(x, sd_power) {
 #' @export
 fit_posterior.sparse_prior <- function(prior, fit) {
   summary <- observed_summary(fit)
-  if (fit$prior_only && is.null(fit$flat_allowed)) {
-    check_proper_prior(prior$penalty == 0, fit)
-  }
+  check_proper_prior(prior, fit)
   model <- list(
     prior = prior,
     key = new_cache_key(),
@@ -106,8 +104,7 @@ is_known_improper <- function(prior, sigma2, curve, df) {
 run_chains <- function(model, fit, sigma2, df, can_collapse) {
   control <- unclass(fit$control)
   summary <- observed_summary(fit)
-  control$each <- 2 *
-    ceiling((control$draws %||% max(4000, 2.5 * control$ess)) / (2 * control$chains))
+  control$each <- draws_per_chain(control, max(4000, 2.5 * control$ess))
   check_memory(
     control$each *
       control$chains *

@@ -98,10 +98,7 @@ solve_path.gaussian_prior <- function(prior, summary, lambda) {
       max(trial[1], trial[shrunk_df(trial) > 0.998 * length(curve$diagonal)])
     )
   }
-  nodes <- list(lambda = lambda, variance = 1, weight = 1, df = Inf)
-  coefficients <- t(
-    cpp_coefficient_components(solver, seq_along(prior$mean), nodes, conjugate_runtime())$location
-  )
+  coefficients <- cpp_solver_path(solver, lambda, conjugate_runtime())
   coefficients[, curve$aliased] <- NA
   list(
     lambda = lambda,

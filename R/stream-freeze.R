@@ -180,7 +180,7 @@ freeze_scale <- function(call, rule, given) {
 
 freeze_poly <- function(call, rules, degree) {
   coefs <- lapply(rules, function(rule) {
-    found <- recurrence(rule$node, rule$weight, degree + 1)
+    found <- cpp_recurrence(rule$node, rule$weight, degree + 1)
     if (rule$missing || length(found$centre) <= degree) {
       refuse(
         "{.code {deparse1(call)}} needs no missing values, and more distinct values than its
@@ -194,6 +194,11 @@ freeze_poly <- function(call, rules, degree) {
   })
   call$coefs <- if (length(coefs) == 1) coefs[[1]] else unname(coefs)
   call
+}
+
+# Nodes are measured from an `origin` among the data, so that a large shift costs no digits.
+gauss_rule <- function(x, weight, origin, points) {
+  c(cpp_gauss_rule(x, weight, points), list(origin = origin))
 }
 
 chunk_rules <- function(data, job) {

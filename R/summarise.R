@@ -3,6 +3,7 @@
 #   n, weight, log_weight   the count of rows with positive weight, and the sums of w and log(w)
 #   mean, lowest, highest   each column's weighted mean and range
 #   factor, spread          F, with F'F the centred cross-product, and its column norms
+#   sparse                  for a wide sparse matrix, its weighted rows in place of F
 
 # Squares of numbers beyond this, or below its reciprocal, leave the range of a double.
 largest_value <- 1e100
@@ -34,8 +35,9 @@ summarise_rows <- function(design, rows) {
   if (n == 0) {
     refuse("Every row has weight zero, so there is nothing to fit. Check {.arg weights}.")
   }
+  sparse <- n <= p && is.null(design$terms) && is_mostly_zero(rows$values$x)
   check_memory(
-    min(n, p) * (p + 4 * min(n, p)),
+    min(n, p) * (4 * min(n, p) + if (sparse) 0 else p),
     sprintf("A fit of %d coefficients to %d rows", p, n),
     "Use fewer columns."
   )
@@ -43,27 +45,21 @@ summarise_rows <- function(design, rows) {
     summary_columns(design, used),
     used$weights,
     design$intercept,
-    conjugate_runtime()
-  )
-  reach <- pmax.int(abs(summary$lowest), abs(summary$highest))
+ sparse,
+ conjugate_runtime())
+ reach <- pmax.int(abs(summary$lowest), abs(summary$highest))
   extreme <- !is.finite(summary$mean) |
     reach > largest_value |
     reach > 0 & reach < 1 / largest_value
   if (any(extreme)) {
     check_finite(used)
-    name <- c(design$names[design$assign > 0], names(rows$values)[1])[which.max(
+    name <- c(design$names, names(rows$values)[1])[which.max(
       extreme + (reach > largest_value)
     )]
     refuse(
       "The values of {.var {name}} are too large or too small to square. Rescale them to lie within
       1e-100 to 1e100."
     )
-  }
-  if (design$intercept) {
-    for (field in c("mean", "lowest", "highest")) {
-      summary[[field]] <- c(1, summary[[field]])
-    }
-    summary$spread <- c(0, summary$spread)
   }
   rows$checksum <- summary$checksum
   summary$checksum <- NULL
@@ -91,15 +87,16 @@ empty_summary <- function(p) {
 
 merge_summaries <- function(a, b, intercept) {
   weight <- a$weight + b$weight
-  factor <- cpp_merged_factor(a, b, intercept, conjugate_runtime())
+  merged <- cpp_merge(a, b, intercept, conjugate_runtime())
   list(
     weight = weight,
     mean = a$mean + (b$mean - a$mean) * (b$weight / weight),
-    spread = sqrt(colSums(factor^2)),
-    lowest = pmin.int(a$lowest, b$lowest),
+    spread = merged$spread,
+ lowest = pmin.int(a$lowest, b$lowest),
     highest = pmax.int(a$highest, b$highest),
-    factor = factor,
-    n = a$n + b$n,
+    factor = merged$factor,
+ sparse = merged$sparse,
+ n = a$n + b$n,
     log_weight = a$log_weight + b$log_weight
   )
 }

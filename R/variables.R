@@ -168,7 +168,7 @@ with_coding <- function(variable, name) {
       stats::contrasts(template) + 0
     },
     error = function(e) {
-      refuse("The contrasts of {.var {name}} do not suit its levels, {some(levels)}.", parent = e)
+ refuse("The contrasts of {.var {name}} could not be made for its {length(levels)} levels, {some(levels)}.", parent = e)
     }
   )
   variable$labels <- colnames(variable$coding) %||% seq_len(ncol(variable$coding))

@@ -5,3 +5,11 @@
     if (isNamespaceLoaded(package)) hooks[[package]]()
   }
 }
+
+# When the system itself refuses the core memory or a thread, the error says so in plain words.
+for (name in ls(pattern = "^cpp_")) {
+  binding <- get(name)
+  body(binding) <- bquote(withCallingHandlers(.(body(binding)), "C++Error" = explain_core_error))
+  assign(name, binding)
+}
+rm(name, binding)

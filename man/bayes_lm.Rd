@@ -56,7 +56,7 @@ the prior. The prior must be proper.}
 \item{control}{Settings from \code{\link[=mcmc_control]{mcmc_control()}}, which only the lasso and the horseshoe use.}
 
 \item{x}{A numeric matrix of predictors, without a column for the intercept. A sparse matrix of
-the Matrix package is read as it is; the summary, of \code{min(n, p)} by \code{p} numbers, is dense.}
+the Matrix package stays sparse; see the section below.}
 
 \item{y}{A numeric vector: the response.}
 
@@ -88,6 +88,16 @@ The fit refers to large columns without copying them, except those of a data.tab
 later changed in place, verbs that need the rows stop with an error; the posterior is unaffected.
 What a term takes from the data, such as the knots of a spline or a \code{mean(x)}, is frozen at the
 fit. A term like \code{rank(x)} that cannot be frozen is fitted, but refused for new rows.
+}
+
+\section{Sparse matrices}{
+
+With more rows than columns, a sparse \code{x} is read as it is into the usual small summary. With more
+columns than rows it is kept, and the ridge and normal priors, the lasso path and their verbs
+need only a few matrices of rows by rows. Three jobs work on a dense copy of a wide \code{x}: sampling,
+whose draws are about as large; a prior given by a matrix, or flat for many or collinear columns;
+and a fit whose columns differ so much in scale that accuracy demands it, which standardising
+avoids.
 }
 
 \examples{

@@ -7,8 +7,8 @@
 conjugate_runtime()
 }
 \value{
-A list: \code{build}, the instruction set in use; \code{threads}; and \code{builds}, the instruction
-sets that this processor can run.
+A list: \code{build}, the instruction set in use; \code{threads}; \code{builds}, the instruction
+sets that this processor can run; and \code{memory}, the limit in gigabytes.
 }
 \description{
 The numerics are compiled for several instruction sets, and the fastest that the processor

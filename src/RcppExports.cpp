@@ -95,15 +95,16 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_summarise
-Rcpp::List cpp_summarise(const Rcpp::List& columns, SEXP weights, bool intercept, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_summarise(SEXP columnsSEXP, SEXP weightsSEXP, SEXP interceptSEXP, SEXP runtimeSEXP) {
+Rcpp::List cpp_summarise(const Rcpp::List& columns, SEXP weights, bool intercept, bool sparse, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_summarise(SEXP columnsSEXP, SEXP weightsSEXP, SEXP interceptSEXP, SEXP sparseSEXP, SEXP runtimeSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type columns(columnsSEXP);
     Rcpp::traits::input_parameter< SEXP >::type weights(weightsSEXP);
     Rcpp::traits::input_parameter< bool >::type intercept(interceptSEXP);
+    Rcpp::traits::input_parameter< bool >::type sparse(sparseSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_summarise(columns, weights, intercept, runtime));
+    rcpp_result_gen = Rcpp::wrap(cpp_summarise(columns, weights, intercept, sparse, runtime));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -118,16 +119,16 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_merged_factor
-Rcpp::NumericMatrix cpp_merged_factor(const Rcpp::List& a, const Rcpp::List& b, bool intercept, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_merged_factor(SEXP aSEXP, SEXP bSEXP, SEXP interceptSEXP, SEXP runtimeSEXP) {
+// cpp_merge
+Rcpp::List cpp_merge(const Rcpp::List& a, const Rcpp::List& b, bool intercept, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_merge(SEXP aSEXP, SEXP bSEXP, SEXP interceptSEXP, SEXP runtimeSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type a(aSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type b(bSEXP);
     Rcpp::traits::input_parameter< bool >::type intercept(interceptSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_merged_factor(a, b, intercept, runtime));
+    rcpp_result_gen = Rcpp::wrap(cpp_merge(a, b, intercept, runtime));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -304,6 +305,185 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_mixture_scales
+Rcpp::NumericMatrix cpp_mixture_scales(SEXP unscaled, const Rcpp::NumericVector& noise, const Rcpp::NumericVector& variance);
+RcppExport SEXP _conjugate_cpp_mixture_scales(SEXP unscaledSEXP, SEXP noiseSEXP, SEXP varianceSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type unscaled(unscaledSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type noise(noiseSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type variance(varianceSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_mixture_scales(unscaled, noise, variance));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_mixture_quantiles
+Rcpp::NumericMatrix cpp_mixture_quantiles(const Rcpp::List& mixtures, const Rcpp::NumericVector& probabilities, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_mixture_quantiles(SEXP mixturesSEXP, SEXP probabilitiesSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type mixtures(mixturesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type probabilities(probabilitiesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_mixture_quantiles(mixtures, probabilities, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_mixture_shortest
+Rcpp::NumericMatrix cpp_mixture_shortest(const Rcpp::List& mixtures, double level, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_mixture_shortest(SEXP mixturesSEXP, SEXP levelSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type mixtures(mixturesSEXP);
+    Rcpp::traits::input_parameter< double >::type level(levelSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_mixture_shortest(mixtures, level, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_mixture_tails
+Rcpp::NumericVector cpp_mixture_tails(const Rcpp::List& mixtures, double x, bool lower, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_mixture_tails(SEXP mixturesSEXP, SEXP xSEXP, SEXP lowerSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type mixtures(mixturesSEXP);
+    Rcpp::traits::input_parameter< double >::type x(xSEXP);
+    Rcpp::traits::input_parameter< bool >::type lower(lowerSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_mixture_tails(mixtures, x, lower, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_sample_quantiles
+Rcpp::NumericMatrix cpp_sample_quantiles(SEXP draws, const Rcpp::NumericVector& probabilities, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_sample_quantiles(SEXP drawsSEXP, SEXP probabilitiesSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type draws(drawsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type probabilities(probabilitiesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_sample_quantiles(draws, probabilities, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_sample_shortest
+Rcpp::NumericMatrix cpp_sample_shortest(SEXP draws, double level, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_sample_shortest(SEXP drawsSEXP, SEXP levelSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type draws(drawsSEXP);
+    Rcpp::traits::input_parameter< double >::type level(levelSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_sample_shortest(draws, level, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_sample_density
+Rcpp::NumericVector cpp_sample_density(const Rcpp::NumericVector& draws, double width, const Rcpp::NumericVector& at, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_sample_density(SEXP drawsSEXP, SEXP widthSEXP, SEXP atSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type draws(drawsSEXP);
+    Rcpp::traits::input_parameter< double >::type width(widthSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type at(atSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_sample_density(draws, width, at, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_sample_covariance
+Rcpp::NumericMatrix cpp_sample_covariance(SEXP draws, int count, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_sample_covariance(SEXP drawsSEXP, SEXP countSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type draws(drawsSEXP);
+    Rcpp::traits::input_parameter< int >::type count(countSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_sample_covariance(draws, count, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_combine_draws
+Rcpp::NumericMatrix cpp_combine_draws(const Rcpp::List& columns, SEXP draws, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_combine_draws(SEXP columnsSEXP, SEXP drawsSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type columns(columnsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type draws(drawsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_combine_draws(columns, draws, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_uniforms
+Rcpp::NumericVector cpp_uniforms(int count, const Rcpp::NumericVector& seed);
+RcppExport SEXP _conjugate_cpp_uniforms(SEXP countSEXP, SEXP seedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< int >::type count(countSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type seed(seedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_uniforms(count, seed));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_find_mass
+SEXP cpp_find_mass(const Rcpp::Function& log_density, double lower, double upper);
+RcppExport SEXP _conjugate_cpp_find_mass(SEXP log_densitySEXP, SEXP lowerSEXP, SEXP upperSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::Function& >::type log_density(log_densitySEXP);
+    Rcpp::traits::input_parameter< double >::type lower(lowerSEXP);
+    Rcpp::traits::input_parameter< double >::type upper(upperSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_find_mass(log_density, lower, upper));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_quadrature_rule
+Rcpp::List cpp_quadrature_rule(const Rcpp::NumericVector& lower, const Rcpp::NumericVector& upper);
+RcppExport SEXP _conjugate_cpp_quadrature_rule(SEXP lowerSEXP, SEXP upperSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type lower(lowerSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type upper(upperSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_quadrature_rule(lower, upper));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_gauss_rule
+Rcpp::List cpp_gauss_rule(const Rcpp::NumericVector& node, const Rcpp::NumericVector& weight, int size);
+RcppExport SEXP _conjugate_cpp_gauss_rule(SEXP nodeSEXP, SEXP weightSEXP, SEXP sizeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type node(nodeSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type weight(weightSEXP);
+    Rcpp::traits::input_parameter< int >::type size(sizeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_gauss_rule(node, weight, size));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_recurrence
+Rcpp::List cpp_recurrence(const Rcpp::NumericVector& node, const Rcpp::NumericVector& weight, int size);
+RcppExport SEXP _conjugate_cpp_recurrence(SEXP nodeSEXP, SEXP weightSEXP, SEXP sizeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type node(nodeSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type weight(weightSEXP);
+    Rcpp::traits::input_parameter< int >::type size(sizeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_recurrence(node, weight, size));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_law_log_density
+Rcpp::NumericVector cpp_law_log_density(const Rcpp::List& law, const Rcpp::NumericVector& t);
+RcppExport SEXP _conjugate_cpp_law_log_density(SEXP lawSEXP, SEXP tSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type law(lawSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type t(tSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_law_log_density(law, t));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_solver
 SEXP cpp_solver(const Rcpp::List& summary, const Rcpp::List& prior, const Rcpp::List& runtime);
 RcppExport SEXP _conjugate_cpp_solver(SEXP summarySEXP, SEXP priorSEXP, SEXP runtimeSEXP) {
@@ -361,6 +541,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_solver_path
+Rcpp::NumericMatrix cpp_solver_path(SEXP solver, const Rcpp::NumericVector& lambda, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_solver_path(SEXP solverSEXP, SEXP lambdaSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type lambda(lambdaSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_solver_path(solver, lambda, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_row_components
 Rcpp::List cpp_row_components(SEXP solver, const Rcpp::List& columns, const Rcpp::List& nodes, const Rcpp::List& runtime);
 RcppExport SEXP _conjugate_cpp_row_components(SEXP solverSEXP, SEXP columnsSEXP, SEXP nodesSEXP, SEXP runtimeSEXP) {
@@ -410,87 +602,6 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type seed(seedSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_solver_draws(solver, nodes, extra, seed, runtime));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_find_mass
-SEXP cpp_find_mass(const Rcpp::Function& log_density, double lower, double upper);
-RcppExport SEXP _conjugate_cpp_find_mass(SEXP log_densitySEXP, SEXP lowerSEXP, SEXP upperSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::Function& >::type log_density(log_densitySEXP);
-    Rcpp::traits::input_parameter< double >::type lower(lowerSEXP);
-    Rcpp::traits::input_parameter< double >::type upper(upperSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_find_mass(log_density, lower, upper));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_quadrature_rule
-Rcpp::List cpp_quadrature_rule(const Rcpp::NumericVector& lower, const Rcpp::NumericVector& upper);
-RcppExport SEXP _conjugate_cpp_quadrature_rule(SEXP lowerSEXP, SEXP upperSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type lower(lowerSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type upper(upperSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_quadrature_rule(lower, upper));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_mixture_quantiles
-Rcpp::NumericMatrix cpp_mixture_quantiles(const Rcpp::List& mixtures, const Rcpp::NumericVector& probabilities, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_mixture_quantiles(SEXP mixturesSEXP, SEXP probabilitiesSEXP, SEXP runtimeSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type mixtures(mixturesSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type probabilities(probabilitiesSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_mixture_quantiles(mixtures, probabilities, runtime));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_mixture_shortest
-Rcpp::NumericMatrix cpp_mixture_shortest(const Rcpp::List& mixtures, double level, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_mixture_shortest(SEXP mixturesSEXP, SEXP levelSEXP, SEXP runtimeSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type mixtures(mixturesSEXP);
-    Rcpp::traits::input_parameter< double >::type level(levelSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_mixture_shortest(mixtures, level, runtime));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_law_log_density
-Rcpp::NumericVector cpp_law_log_density(const Rcpp::List& law, const Rcpp::NumericVector& t);
-RcppExport SEXP _conjugate_cpp_law_log_density(SEXP lawSEXP, SEXP tSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type law(lawSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type t(tSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_law_log_density(law, t));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_sample_quantiles
-Rcpp::NumericMatrix cpp_sample_quantiles(SEXP draws, const Rcpp::NumericVector& probabilities, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_sample_quantiles(SEXP drawsSEXP, SEXP probabilitiesSEXP, SEXP runtimeSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type draws(drawsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type probabilities(probabilitiesSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_sample_quantiles(draws, probabilities, runtime));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_uniforms
-Rcpp::NumericVector cpp_uniforms(int count, const Rcpp::NumericVector& seed);
-RcppExport SEXP _conjugate_cpp_uniforms(SEXP countSEXP, SEXP seedSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< int >::type count(countSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type seed(seedSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_uniforms(count, seed));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -546,9 +657,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_conjugate_cpp_averaged_draws", (DL_FUNC) &_conjugate_cpp_averaged_draws, 4},
     {"_conjugate_cpp_builds", (DL_FUNC) &_conjugate_cpp_builds, 0},
     {"_conjugate_cpp_incomplete_rows", (DL_FUNC) &_conjugate_cpp_incomplete_rows, 2},
-    {"_conjugate_cpp_summarise", (DL_FUNC) &_conjugate_cpp_summarise, 4},
+    {"_conjugate_cpp_summarise", (DL_FUNC) &_conjugate_cpp_summarise, 5},
     {"_conjugate_cpp_checksum", (DL_FUNC) &_conjugate_cpp_checksum, 2},
-    {"_conjugate_cpp_merged_factor", (DL_FUNC) &_conjugate_cpp_merged_factor, 4},
+    {"_conjugate_cpp_merge", (DL_FUNC) &_conjugate_cpp_merge, 4},
     {"_conjugate_cpp_design_matrix", (DL_FUNC) &_conjugate_cpp_design_matrix, 1},
     {"_conjugate_cpp_multiply", (DL_FUNC) &_conjugate_cpp_multiply, 3},
     {"_conjugate_cpp_kernel_matrix", (DL_FUNC) &_conjugate_cpp_kernel_matrix, 4},
@@ -563,22 +674,31 @@ static const R_CallMethodDef CallEntries[] = {
     {"_conjugate_cpp_likelihood_value", (DL_FUNC) &_conjugate_cpp_likelihood_value, 3},
     {"_conjugate_cpp_likelihood_derivatives", (DL_FUNC) &_conjugate_cpp_likelihood_derivatives, 2},
     {"_conjugate_cpp_gp_precisions", (DL_FUNC) &_conjugate_cpp_gp_precisions, 2},
+    {"_conjugate_cpp_mixture_scales", (DL_FUNC) &_conjugate_cpp_mixture_scales, 3},
+    {"_conjugate_cpp_mixture_quantiles", (DL_FUNC) &_conjugate_cpp_mixture_quantiles, 3},
+    {"_conjugate_cpp_mixture_shortest", (DL_FUNC) &_conjugate_cpp_mixture_shortest, 3},
+    {"_conjugate_cpp_mixture_tails", (DL_FUNC) &_conjugate_cpp_mixture_tails, 4},
+    {"_conjugate_cpp_sample_quantiles", (DL_FUNC) &_conjugate_cpp_sample_quantiles, 3},
+    {"_conjugate_cpp_sample_shortest", (DL_FUNC) &_conjugate_cpp_sample_shortest, 3},
+    {"_conjugate_cpp_sample_density", (DL_FUNC) &_conjugate_cpp_sample_density, 4},
+    {"_conjugate_cpp_sample_covariance", (DL_FUNC) &_conjugate_cpp_sample_covariance, 3},
+    {"_conjugate_cpp_combine_draws", (DL_FUNC) &_conjugate_cpp_combine_draws, 3},
+    {"_conjugate_cpp_uniforms", (DL_FUNC) &_conjugate_cpp_uniforms, 2},
+    {"_conjugate_cpp_find_mass", (DL_FUNC) &_conjugate_cpp_find_mass, 3},
+    {"_conjugate_cpp_quadrature_rule", (DL_FUNC) &_conjugate_cpp_quadrature_rule, 2},
+    {"_conjugate_cpp_gauss_rule", (DL_FUNC) &_conjugate_cpp_gauss_rule, 3},
+    {"_conjugate_cpp_recurrence", (DL_FUNC) &_conjugate_cpp_recurrence, 3},
+    {"_conjugate_cpp_law_log_density", (DL_FUNC) &_conjugate_cpp_law_log_density, 2},
     {"_conjugate_cpp_solver", (DL_FUNC) &_conjugate_cpp_solver, 3},
     {"_conjugate_cpp_solver_curve", (DL_FUNC) &_conjugate_cpp_solver_curve, 1},
     {"_conjugate_cpp_curve_terms", (DL_FUNC) &_conjugate_cpp_curve_terms, 2},
     {"_conjugate_cpp_whitening_transform", (DL_FUNC) &_conjugate_cpp_whitening_transform, 3},
     {"_conjugate_cpp_solver_mean", (DL_FUNC) &_conjugate_cpp_solver_mean, 3},
+    {"_conjugate_cpp_solver_path", (DL_FUNC) &_conjugate_cpp_solver_path, 3},
     {"_conjugate_cpp_row_components", (DL_FUNC) &_conjugate_cpp_row_components, 4},
     {"_conjugate_cpp_coefficient_components", (DL_FUNC) &_conjugate_cpp_coefficient_components, 4},
     {"_conjugate_cpp_solver_covariance", (DL_FUNC) &_conjugate_cpp_solver_covariance, 3},
     {"_conjugate_cpp_solver_draws", (DL_FUNC) &_conjugate_cpp_solver_draws, 5},
-    {"_conjugate_cpp_find_mass", (DL_FUNC) &_conjugate_cpp_find_mass, 3},
-    {"_conjugate_cpp_quadrature_rule", (DL_FUNC) &_conjugate_cpp_quadrature_rule, 2},
-    {"_conjugate_cpp_mixture_quantiles", (DL_FUNC) &_conjugate_cpp_mixture_quantiles, 3},
-    {"_conjugate_cpp_mixture_shortest", (DL_FUNC) &_conjugate_cpp_mixture_shortest, 3},
-    {"_conjugate_cpp_law_log_density", (DL_FUNC) &_conjugate_cpp_law_log_density, 2},
-    {"_conjugate_cpp_sample_quantiles", (DL_FUNC) &_conjugate_cpp_sample_quantiles, 3},
-    {"_conjugate_cpp_uniforms", (DL_FUNC) &_conjugate_cpp_uniforms, 2},
     {"_conjugate_cpp_leave_one_out", (DL_FUNC) &_conjugate_cpp_leave_one_out, 6},
     {"_conjugate_cpp_sample", (DL_FUNC) &_conjugate_cpp_sample, 5},
     {"_conjugate_cpp_lasso_path", (DL_FUNC) &_conjugate_cpp_lasso_path, 5},

@@ -3,6 +3,7 @@
 
 #include "convert.h"
 #include "core/sparse_rows.h"
+#include "core/sparse_summary.h"
 
 using namespace conjugate;
 using Rcpp::Named;
@@ -19,21 +20,30 @@ Rcpp::IntegerVector cpp_incomplete_rows(const Rcpp::List& columns, const Rcpp::L
   return Rcpp::wrap(incomplete_rows(as_runtime(runtime), as_columns(columns)));
 }
 
-// The factor gets a leading column of zeros for an intercept, which `columns` leaves out.
+// The summary gets a leading column for an intercept, which `columns` leaves out.
 // [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_summarise(const Rcpp::List& columns, SEXP weights, bool intercept,
+Rcpp::List cpp_summarise(const Rcpp::List& columns, SEXP weights, bool intercept, bool sparse,
                          const Rcpp::List& runtime) {
+  const Runtime host = as_runtime(runtime);
   const Columns x = as_columns(columns);
   const Index lead = intercept ? 1 : 0;
-  Output factor(factor_rows(x.rows(), x.cols()), lead + x.cols());
+  Output factor(sparse ? 0 : factor_rows(x.rows(), x.cols()), lead + x.cols());
   factor.map.leftCols(lead).setZero();
   const double* w = Rf_isNull(weights) == TRUE ? nullptr : REAL_RO(weights);
-  const Reading reading = summarise(as_runtime(runtime), x, w, factor.map.rightCols(x.cols()));
+  std::optional<Uncentred> rows;
+  const Reading reading = sparse ? summarise_sparse(host, x, w, intercept, rows.emplace())
+                                 : summarise(host, x, w, factor.map.rightCols(x.cols()));
+  const auto with_lead = [&](double first, const Vector& rest) {
+    Vector out(lead + rest.size());
+    out.head(lead).setConstant(first);
+    out.tail(rest.size()) = rest;
+    return to_vector(out);
+  };
   return Rcpp::List::create(
-      Named("weight") = reading.weight, Named("mean") = to_vector(reading.mean),
-      Named("spread") = to_vector(reading.spread), Named("lowest") = to_vector(reading.lowest),
-      Named("highest") = to_vector(reading.highest), Named("factor") = factor.value,
-      Named("checksum") = std::to_string(reading.checksum));
+      Named("weight") = reading.weight, Named("mean") = with_lead(1, reading.mean),
+      Named("spread") = with_lead(0, reading.spread), Named("lowest") = with_lead(1, reading.lowest),
+      Named("highest") = with_lead(1, reading.highest), Named("factor") = factor.value,
+      Named("sparse") = to_uncentred(rows), Named("checksum") = std::to_string(reading.checksum));
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -42,9 +52,14 @@ std::string cpp_checksum(const Rcpp::List& columns, const Rcpp::List& runtime) {
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_merged_factor(const Rcpp::List& a, const Rcpp::List& b, bool intercept,
-                                      const Rcpp::List& runtime) {
-  return to_matrix(merged_factor(as_runtime(runtime), as_summary(a), as_summary(b), intercept));
+Rcpp::List cpp_merge(const Rcpp::List& a, const Rcpp::List& b, bool intercept, const Rcpp::List& runtime) {
+  const Summary first = as_summary(a);
+  const Summary second = as_summary(b);
+  const std::optional<Uncentred> rows = merged_rows(first, second);
+  return Rcpp::List::create(
+      Named("spread") = to_vector(merged_spread(first, second)),
+      Named("factor") = to_matrix(rows ? Matrix(0, first.mean.size()) : merged_factor(as_runtime(runtime), first, second, intercept)),
+      Named("sparse") = to_uncentred(rows));
 }
 
 // [[Rcpp::export(rng = false)]]

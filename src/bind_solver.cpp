@@ -1,9 +1,8 @@
 // Bindings for the exact engine. A solver lives behind an external pointer, which no fit holds.
 #include "convert.h"
-#include "core/grid.h"
+
 #include "core/leave_one_out.h"
-#include "core/mixture.h"
-#include "core/random.h"
+
 #include "core/solver.h"
 
 using namespace conjugate;
@@ -16,11 +15,6 @@ Solver& as_solver(SEXP pointer) { return *Rcpp::XPtr<Solver>(pointer); }
 Nodes as_nodes(const Rcpp::List& nodes) {
   return {as_vector(nodes["lambda"]), as_vector(nodes["variance"]), as_vector(nodes["weight"]),
           Rcpp::as<double>(nodes["df"])};
-}
-
-Mixtures as_mixtures(const Rcpp::List& x) {
-  return {as_matrix(x["location"]), as_matrix(x["scale"]), as_vector(x["weight"]),
-          Rcpp::as<double>(x["df"])};
 }
 
 }  // namespace
@@ -58,14 +52,19 @@ Rcpp::List cpp_curve_terms(const Rcpp::List& curve, const Rcpp::NumericVector& l
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericMatrix cpp_whitening_transform(SEXP solver, bool intercept,
                                             const Rcpp::List& runtime) {
-  return to_matrix(
-      whitening_transform(as_runtime(runtime), as_solver(solver).reduction(), intercept));
+  const Runtime host = as_runtime(runtime);
+ return to_matrix(whitening_transform(host, as_solver(solver).whole_reduction(host), intercept));
 }
 
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericVector cpp_solver_mean(SEXP solver, const Rcpp::List& nodes,
                                     const Rcpp::List& runtime) {
   return to_vector(as_solver(solver).mean(as_runtime(runtime), as_nodes(nodes)));
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_solver_path(SEXP solver, const Rcpp::NumericVector& lambda, const Rcpp::List& runtime) {
+  return to_matrix(as_solver(solver).path(as_runtime(runtime), as_vector(lambda)));
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -109,60 +108,6 @@ Rcpp::NumericMatrix cpp_solver_draws(SEXP solver, const Rcpp::List& nodes, SEXP 
   model.draw(as_runtime(runtime), as_nodes(nodes), as_seed(seed), out.map);
   out.map.rightCols(rest.cols()) = rest;
   return out.value;
-}
-
-// [[Rcpp::export(rng = false)]]
-SEXP cpp_find_mass(const Rcpp::Function& log_density, double lower, double upper) {
-  const std::optional<Panels> panels = find_mass(
-      [&](const Array& t) -> Array { return as_vector(log_density(to_vector(t.matrix()))); }, lower,
-      upper);
-  if (!panels) return R_NilValue;
-  return Rcpp::List::create(Named("lower") = to_vector(panels->lower.matrix()),
-                            Named("upper") = to_vector(panels->upper.matrix()));
-}
-
-// [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_quadrature_rule(const Rcpp::NumericVector& lower, const Rcpp::NumericVector& upper) {
-  const Rule rule = quadrature_rule({as_vector(lower), as_vector(upper)});
-  return Rcpp::List::create(Named("node") = to_vector(rule.node.matrix()),
-                            Named("weight") = to_vector(rule.weight.matrix()));
-}
-
-// [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_mixture_quantiles(const Rcpp::List& mixtures,
-                                          const Rcpp::NumericVector& probabilities,
-                                          const Rcpp::List& runtime) {
-  return to_matrix(quantiles(as_runtime(runtime), as_mixtures(mixtures), as_vector(probabilities)));
-}
-
-// [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_mixture_shortest(const Rcpp::List& mixtures, double level,
-                                         const Rcpp::List& runtime) {
-  return to_matrix(shortest_intervals(as_runtime(runtime), as_mixtures(mixtures), level));
-}
-
-// [[Rcpp::export(rng = false)]]
-Rcpp::NumericVector cpp_law_log_density(const Rcpp::List& law, const Rcpp::NumericVector& t) {
-  const ScaleLaw scale = as_law(law);
-  const double constant = scale.log_constant();
-  return to_vector(
-      as_vector(t).unaryExpr([&](double x) { return scale.log_kernel(x) + constant; }));
-}
-
-// [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_sample_quantiles(SEXP draws, const Rcpp::NumericVector& probabilities,
-                                         const Rcpp::List& runtime) {
-  return to_matrix(
-      sample_quantiles(as_runtime(runtime), as_matrix(draws), as_vector(probabilities)));
-}
-
-// From a stream of the seed that no other job uses.
-// [[Rcpp::export(rng = false)]]
-Rcpp::NumericVector cpp_uniforms(int count, const Rcpp::NumericVector& seed) {
-  Random random(as_seed(seed), -1);
-  Rcpp::NumericVector out(count);
-  for (double& value : out) value = random.uniform();
-  return out;
 }
 
 // [[Rcpp::export(rng = false)]]

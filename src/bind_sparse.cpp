@@ -38,7 +38,7 @@ Rcpp::List cpp_sample(SEXP solver, const Rcpp::List& model, const Rcpp::List& co
                                 as<int>(control["max_sweeps"]), as<double>(control["rhat"]),
                                 as<double>(control["ess"]),     as<double>(control["min_variance"]),
                                 as_seed(control["seed"])};
-  const Reduction& reduction = Rcpp::XPtr<Solver>(solver)->reduction();
+  const Reduction& reduction = Rcpp::XPtr<Solver>(solver)->whole_reduction(host);
   const Sample out =
       sample(host, reduction, SparseModel(host, reduction, as<double>(model["df"]), prior),
              settings, progress);

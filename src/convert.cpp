@@ -45,7 +45,7 @@ std::vector<Part> as_parts(SEXP variable, Index rows_needed) {
 
 Runtime as_runtime(const Rcpp::List& runtime) {
   return {&routines_named(Rcpp::as<std::string>(runtime["build"])),
-          Rcpp::as<int>(runtime["threads"]), Rcpp::checkUserInterrupt};
+          Rcpp::as<int>(runtime["threads"]), Rcpp::checkUserInterrupt, Rcpp::as<double>(runtime["memory"]) * 1e9 / sizeof(double)};
 }
 
 Runtime with_reports(Runtime runtime, std::function<void()> report) {
@@ -87,8 +87,23 @@ Columns as_columns(const Rcpp::List& columns) {
 }
 
 Summary as_summary(const Rcpp::List& summary) {
-  return {Rcpp::as<double>(summary["weight"]), as_vector(summary["mean"]),
-          as_vector(summary["spread"]), as_matrix(summary["factor"])};
+  Summary out{Rcpp::as<double>(summary["weight"]), as_vector(summary["mean"]),
+          as_vector(summary["spread"]), as_matrix(summary["factor"]), std::nullopt};
+  if (summary.containsElementNamed("sparse") && Rf_isNull(summary["sparse"]) == FALSE) {
+    const Rcpp::List sparse = summary["sparse"];
+    const Rcpp::NumericVector start = sparse["start"];
+    const Vector root = as_vector(sparse["root"]);
+    out.sparse = {{root.size(), Indices(start.begin(), start.end()), Rcpp::as<std::vector<int>>(sparse["row"]),
+                   Rcpp::as<std::vector<double>>(sparse["value"])}, root};
+  }
+  return out;
+}
+
+Rcpp::RObject to_uncentred(const std::optional<Uncentred>& x) {
+  if (!x) return R_NilValue;
+  return Rcpp::List::create(Rcpp::Named("start") = Rcpp::NumericVector(x->rows.start.begin(), x->rows.start.end()),
+                            Rcpp::Named("row") = x->rows.row, Rcpp::Named("value") = x->rows.value,
+                            Rcpp::Named("root") = to_vector(x->root));
 }
 
 std::uint64_t as_seed(const Rcpp::NumericVector& seed) {

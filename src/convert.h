@@ -9,7 +9,7 @@
 
 namespace conjugate {
 
-// From R's runtime().
+// From R's conjugate_runtime().
 Runtime as_runtime(const Rcpp::List& runtime);
 // The runtime, with `report` called from its polls a few times a second.
 Runtime with_reports(Runtime runtime, std::function<void()> report);
@@ -19,6 +19,8 @@ ScaleLaw as_law(const Rcpp::List& law);
 // From R's design_columns().
 Columns as_columns(const Rcpp::List& columns);
 Summary as_summary(const Rcpp::List& summary);
+// Its element `sparse`, which may be NULL.
+Rcpp::RObject to_uncentred(const std::optional<Uncentred>& x);
 // From R's new_seed().
 std::uint64_t as_seed(const Rcpp::NumericVector& seed);
 // From 1-based positions, and to them.

@@ -66,7 +66,7 @@ void Chain::draw_all_through_kernel(const Runtime& runtime) {
   const Routines& routines = *runtime.routines;
   const Vector sd = local_.cwiseSqrt();
   const TridiagonalBasis basis(runtime, row_gram(runtime, model_.z, sd));
-  RidgeCurve curve = basis.curve(model_.response, model_.residual);
+  RidgeCurve curve = ridge_curve(basis, model_.response, model_.residual);
   // The move keeps to values of lambda at which the kernel form is accurate.
   const double floor = curve.exceeds(1e-10 * curve.largest()) ? 0 : 1e-10 * curve.largest();
   const auto lambda = [](double scale, double variance) { return std::exp(variance - 2 * scale); };

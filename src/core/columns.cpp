@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "linalg.h"
 
@@ -79,9 +78,7 @@ Matrix Columns::block(Index first, Index count, const Indices& columns) const {
 }
 
 Matrix Columns::block(Index first, Index count) const {
-  Indices all(cols());
-  std::iota(all.begin(), all.end(), 0);
-  return block(first, count, all);
+  return block(first, count, all_indices(cols()));
 }
 
 std::vector<int> incomplete_rows(const Runtime& runtime, const Columns& x) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 namespace conjugate {
@@ -17,8 +16,7 @@ Matrix in_staircase_order(Matrix rows) {
     }
   }
   if (std::is_sorted(lead.begin(), lead.end())) return rows;
-  Indices order(rows.rows());
-  std::iota(order.begin(), order.end(), 0);
+  Indices order = all_indices(rows.rows());
   std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) { return lead[a] < lead[b]; });
   return select_rows(rows, order);
 }
@@ -30,6 +28,12 @@ Elimination::Elimination(const Runtime& runtime, Matrix rows, Vector size)
 
 double Elimination::remainder(Index column) const {
   return rows_.col(column).tail(rows_.rows() - rank()).norm();
+}
+
+Index Elimination::foot(Index column) const {
+  Index end = rows_.rows();
+  while (end > 0 && rows_(end - 1, column) == 0) --end;
+  return end;
 }
 
 bool Elimination::is_explained(Index column, double allowance) const {
@@ -49,10 +53,8 @@ bool Elimination::is_explained(Index column, double allowance) const {
 void Elimination::eliminate(Index column) {
   const Index top = rank();
   pivots_.push_back(column);
-  Index end = rows_.rows();
-  while (end > top + 1 && rows_(end - 1, column) == 0) --end;
-  const Index height = end - top;
-  if (height == 1) return;
+  const Index height = foot(column) - top;
+  if (height <= 1) return;
 
   // The largest entry leads, which keeps the data's digits beside a very tight prior.
   auto active = rows_.block(top, column, height, rows_.cols() - column);
@@ -61,7 +63,7 @@ void Elimination::eliminate(Index column) {
   active.row(0).swap(active.row(largest));
 
   Vector reflector = active.col(0);
-  const double pivot = -std::copysign(reflector.norm(), reflector(0));
+  const double pivot = -std::copysign(reflector.blueNorm(), reflector(0));
   const double tau = (pivot - reflector(0)) / pivot;
   reflector /= reflector(0) - pivot;
   reflector(0) = 1;

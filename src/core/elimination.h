@@ -20,6 +20,7 @@ class Elimination {
 
   // The norm of the part of a column that the columns eliminated so far do not explain.
   double remainder(Index column) const;
+  bool has_remainder(Index column) const { return foot(column) > rank(); }
 
   // Whether that part is within `allowance`, or within the rounding of the columns that explain it.
   bool is_explained(Index column, double allowance) const;
@@ -32,6 +33,9 @@ class Elimination {
   void drop_remainder(Index column) { rows_.col(column).tail(rows_.rows() - rank()).setZero(); }
 
  private:
+  // The row after a column's last entry that is not zero.
+  Index foot(Index column) const;
+
   const Runtime& runtime_;
   Matrix rows_;
   Vector size_;

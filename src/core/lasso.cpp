@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
-#include <numeric>
 #include <stdexcept>
 
 #include "linalg.h"
@@ -22,50 +21,10 @@ constexpr double kRoundingError = 1e-14;
 constexpr double kDamping = 1e-13;
 constexpr Index kMaxEntering = 64;
 
-// The columns of Z, read in place.
-class Design {
- public:
-  Design(const Runtime& runtime, const Reduction& reduction)
-      : runtime_(runtime),
-        rows_(reduction.rows()),
-        scale_(reduction.scale),
-        height_(column_heights(rows_)) {}
-
-  Index rows() const { return rows_.rows(); }
-  Index cols() const { return rows_.cols(); }
-
-  double dot(Index i, Index j) const {
-    return scale_(i) * scale_(j) *
-           runtime_.routines->dot(rows_.col(i).data(), rows_.col(j).data(),
-                                  std::min(height_[i], height_[j]));
-  }
-
-  void correlate(const Indices& columns, const Vector& residual, Vector& out) const {
-    parallel_ranges(runtime_, length(columns), 128, 16.0 * static_cast<double>(rows()),
-                    [&](Index first, Index count, const Runtime&) {
-                      for (Index k = first; k < first + count; ++k) {
-                        const Index j = columns[k];
-                        out(j) = scale_(j) * runtime_.routines->dot(rows_.col(j).data(),
-                                                                    residual.data(), height_[j]);
-                      }
-                    });
-  }
-
-  void add(double alpha, Index j, Vector& to) const {
-    runtime_.routines->add_scaled(alpha * scale_(j), rows_.col(j).data(), to.data(), height_[j]);
-  }
-
- private:
-  const Runtime& runtime_;
-  ConstMatrixMap rows_;
-  const Vector& scale_;
-  Indices height_;
-};
-
 // The Cholesky factor of the active columns' cross-product.
 class ActiveFactor {
  public:
-  ActiveFactor(const Runtime& runtime, const Design& design) : runtime_(runtime), design_(design) {}
+  ActiveFactor(const Runtime& runtime, const Shrunk& design) : runtime_(runtime), design_(design) {}
 
   const Indices& columns() const { return columns_; }
 
@@ -78,7 +37,7 @@ class ActiveFactor {
                     [&](Index first, Index count, const Runtime&) {
                       for (Index i = first; i < first + count; ++i) {
                         for (Index k = std::max(i, old); k < size; ++k)
-                          r_(i, k) = design_.dot(columns_[i], columns_[k]);
+                          r_(i, k) = design_.dot(*runtime_.routines, columns_[i], columns_[k]);
                       }
                     });
     const Routines& routines = *runtime_.routines;
@@ -122,7 +81,7 @@ class ActiveFactor {
 
  private:
   const Runtime& runtime_;
-  const Design& design_;
+  const Shrunk& design_;
   Indices columns_;
   Matrix r_;
 };
@@ -130,7 +89,7 @@ class ActiveFactor {
 class Lasso {
  public:
   Lasso(const Runtime& runtime, const Reduction& reduction)
-      : design_(runtime, reduction),
+      : runtime_(runtime), design_(*reduction.z),
         factor_(runtime, design_),
         response_(reduction.response),
         residual_(response_),
@@ -138,17 +97,16 @@ class Lasso {
         sign_(z_),
         gradient_(z_),
         norm_(z_),
-        all_(design_.cols()) {
-    std::iota(all_.begin(), all_.end(), 0);
+        all_(all_indices(design_.cols())) {
     parallel_ranges(runtime, design_.cols(), 256, 16.0 * static_cast<double>(design_.rows()),
                     [&](Index first, Index count, const Runtime&) {
                       for (Index j = first; j < first + count; ++j)
-                        norm_(j) = std::sqrt(design_.dot(j, j));
+                        norm_(j) = std::sqrt(std::max(design_.dot(*runtime.routines, j, j), 0.0));
                     });
     correlate_all();
   }
 
-  const Vector& solve(const Runtime& runtime, double lambda) {
+  const Vector& solve(double lambda) {
     Indices watched;
     for (const Index j : all_) {
       if (sign_(j) != 0 || std::abs(gradient_(j)) > 0.9 * lambda) watched.push_back(j);
@@ -156,9 +114,9 @@ class Lasso {
     // Rounding ends the refinement of an ill-conditioned active set.
     int refinements = 0;
     for (Index round = 0; round < 1000 + 10 * design_.rows(); ++round) {
-      runtime.poll();
+      runtime_.poll();
       descend(lambda);
-      design_.correlate(watched, residual_, gradient_);
+      design_.correlate(runtime_, watched, residual_, gradient_);
       Indices entering = violators(watched, lambda);
       if (entering.empty()) {
         if (!is_stationary(lambda) && ++refinements < 50) continue;
@@ -228,13 +186,13 @@ class Lasso {
     residual_ = response_;
     fit_size_ = response_.norm();
     for (const Index j : factor_.columns()) {
-      design_.add(-z_(j), j, residual_);
+      design_.add(*runtime_.routines, -z_(j), j, residual_.data());
       fit_size_ += std::abs(z_(j)) * norm_(j);
     }
   }
 
   void correlate_all() {
-    design_.correlate(all_, residual_, gradient_);
+    design_.correlate(runtime_, all_, residual_, gradient_);
     known_.push_front({residual_, gradient_});
     if (known_.size() > 4) known_.pop_back();
   }
@@ -269,7 +227,7 @@ class Lasso {
     if (2 * length(doubtful) > design_.cols()) {
       correlate_all();
     } else {
-      design_.correlate(doubtful, residual_, gradient_);
+      design_.correlate(runtime_, doubtful, residual_, gradient_);
     }
     return doubtful;
   }
@@ -279,8 +237,9 @@ class Lasso {
     Vector gradient;
   };
 
-  Design design_;
-  ActiveFactor factor_;
+  const Runtime& runtime_;
+ const Shrunk& design_;
+ ActiveFactor factor_;
   const Vector& response_;
   Vector residual_;
   Vector z_;
@@ -295,20 +254,17 @@ class Lasso {
 }  // namespace
 
 double lasso_limit(const Runtime& runtime, const Reduction& reduction) {
-  if (reduction.rows().size() == 0) return 0;
-  const Design design(runtime, reduction);
-  Indices all(design.cols());
-  std::iota(all.begin(), all.end(), 0);
-  Vector gradient(design.cols());
-  design.correlate(all, reduction.response, gradient);
+  if (reduction.response.size() == 0) return 0;
+  Vector gradient(reduction.z->cols());
+  reduction.z->correlate(runtime, all_indices(gradient.size()), reduction.response, gradient);
   return gradient.cwiseAbs().maxCoeff();
 }
 
 Matrix lasso_path(const Runtime& runtime, const Reduction& reduction, const Array& lambda) {
   Matrix z = Matrix::Zero(reduction.scale.size(), lambda.size());
-  if (reduction.rows().size() > 0) {
+  if (reduction.response.size() > 0) {
     Lasso lasso(runtime, reduction);
-    for (Index k = 0; k < lambda.size(); ++k) z.col(k) = lasso.solve(runtime, lambda(k));
+    for (Index k = 0; k < lambda.size(); ++k) z.col(k) = lasso.solve(lambda(k));
   }
   return to_coordinates(runtime, reduction,
                         reduction.free_solution.transpose().replicate(lambda.size(), 1),

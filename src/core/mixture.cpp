@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <optional>
 
 #include "student_t.h"
 
@@ -12,105 +13,140 @@ namespace conjugate {
 namespace {
 
 constexpr int kMaxSteps = 200;
+// Components whose weight is below this share of the tail in question are left out.
+constexpr double kNegligible = 1e-10;
 
+using Interval = Eigen::Vector2d;
+
+// A tail's probability, and the quantile of the standard distribution that has it below.
+struct Tail {
+  double mass;
+  double standard;
+};
+
+// One row at a time, in memory that the next row reuses.
 class Mixture {
  public:
-  Mixture(const Mixtures& all, Index row, const StudentT& standard)
-      : location_(all.location.row(row)),
-        scale_(all.scale.row(row)),
-        weight_(all.weight),
-        standard_(standard) {
+  Mixture(const Array& weight, const StudentT& standard) : weight_(weight), standard_(standard) {
     weight_.maxCoeff(&heaviest_);
+  }
+
+  void set(const Eigen::Ref<const Vector>& location, const Eigen::Ref<const Vector>& scale) {
+    location_ = location;
+    scale_ = scale;
     // A point mass, as of a coefficient that a model leaves out, becomes a very narrow component.
     spike_ = 1e-13 * scale_.maxCoeff();
-    has_points_ = (scale_ == 0).any();
+    has_points_ = scale_.minCoeff() == 0;
     if (has_points_) scale_ = (scale_ == 0).select(spike_, scale_);
     precision_ = scale_.inverse();
+    sharpest_ = precision_.maxCoeff();
   }
 
   bool is_missing() const { return location_.hasNaN() || scale_.hasNaN(); }
   bool is_point() const { return scale_(heaviest_) == 0; }
   double centre() const { return location_(heaviest_); }
 
-  // The mass below x (side 1) or above it (side -1), and the density, without components of
-  // negligible weight.
-  StudentT::Value at(double x, double side, double negligible) const {
-    StudentT::Value sum{0, 0};
+  // The mass below x (side 1) or above it (side -1), the density, and the density's slope in x.
+  StudentT::Value at(double x, double side) const {
+    StudentT::Value sum{0, 0, 0};
     for (Index k = 0; k < weight_.size(); ++k) {
-      if (weight_(k) < negligible) continue;
       const StudentT::Value value = standard_.at(side * (x - location_(k)) * precision_(k));
+      const double height = weight_(k) * precision_(k);
       sum.cdf += weight_(k) * value.cdf;
-      sum.density += weight_(k) * value.density * precision_(k);
+      sum.density += height * value.density;
+      sum.slope += height * precision_(k) * value.slope;
     }
-    return sum;
+    return {sum.cdf, sum.density, side * sum.slope};
   }
 
-  // The point with `tail` beyond it on one side; `standard` is that tail's standard quantile.
-  // Newton's method, kept between the components' own quantiles.
-  double quantile(double tail, double standard, double side) const {
-    const Array own = location_ + side * standard * scale_;
+  // The point with a tail beyond it on one side. Halley's method, kept between the components' own
+  // quantiles; its error is about the cube of its last step.
+  double quantile(const Tail& tail, double side) const {
+    const auto own = location_ + side * tail.standard * scale_;
     const double origin = own(heaviest_);
     const double unit = scale_(heaviest_);
     double low = own.minCoeff();
     double high = own.maxCoeff();
-    double x = origin;
+    const double average = origin + (weight_ * (own - origin)).sum();
+    double x = std::abs(average - origin) < 4 * unit ? average : origin;
     for (int step = 0; step < kMaxSteps && low < high; ++step) {
-      const StudentT::Value value = at(x, side, 1e-10 * tail);
-      const double excess = side * (value.cdf - tail);
+      const StudentT::Value value = at(x, side);
+      const double excess = side * (value.cdf - tail.mass);
       (excess > 0 ? high : low) = x;
-      const double newton = x - excess / value.density;
-      if (std::abs(value.cdf - tail) <= 1e-7 * tail && value.density > 0) return snapped(newton);
+      const double newton = excess / value.density;
+      const double next =
+          x - newton / std::clamp(1 - newton * value.slope / (2 * value.density), 0.5, 2.0);
+      const bool close = std::abs(excess) <= 1e-7 * tail.mass ||
+                         std::abs(newton) * sharpest_ * (1 - tail.standard) <= 1e-3;
+      if (close && value.density > 0) return snapped(next);
       // The scales can span many orders of magnitude, so the bracket is halved on a log-like scale.
-      const double middle =
-          (std::asinh((low - origin) / unit) + std::asinh((high - origin) / unit)) / 2;
-      x = newton > low && newton < high ? newton : origin + unit * std::sinh(middle);
+      x = next > low && next < high ? next
+                                    : origin + unit * std::sinh((std::asinh((low - origin) / unit) +
+                                                                 std::asinh((high - origin) / unit)) / 2);
     }
     return snapped(x);
   }
 
-  // The shortest interval has equal densities at its ends. A scan first picks the best of several.
-  Eigen::Vector2d shortest(double level) const {
-    const auto interval = [&](double share) {
-      const double below = (1 - level) * share;
-      const double above = (1 - level) * (1 - share);
-      return Eigen::Vector2d(quantile(below, standard_.quantile(below), 1),
-                             quantile(above, standard_.quantile(above), -1));
-    };
-    const auto imbalance = [&](double share) {
-      const Eigen::Vector2d ends = interval(share);
-      return at(ends(0), 1, 1e-10 * (1 - level)).density -
-             at(ends(1), 1, 1e-10 * (1 - level)).density;
-    };
-    Eigen::Vector2d best = interval(0.5);
-    const auto search = [&](std::initializer_list<double> shares) {
-      bool found = false;
-      double left = *shares.begin();
-      double at_left = imbalance(left);
-      for (const double* right = shares.begin() + 1; right != shares.end(); ++right) {
-        const double at_right = imbalance(*right);
-        if (at_left < 0 && at_right >= 0) {
-          std::uintmax_t steps = kMaxSteps;
-          const auto root = boost::math::tools::toms748_solve(
-              imbalance, left, *right, at_left, at_right,
-              boost::math::tools::eps_tolerance<double>(24), steps);
-          const Eigen::Vector2d ends = interval((root.first + root.second) / 2);
-          if (ends(1) - ends(0) < best(1) - best(0)) best = ends;
-          found = true;
-        }
-        left = *right;
-        at_left = at_right;
-      }
-      return found;
-    };
+  // The shortest interval has equal densities at its ends. `equal` is either of two equal tails.
+  Interval shortest(double level, const Tail& equal) const {
+    const Interval central(quantile(equal, 1), quantile(equal, -1));
     // Components that lie within their own widths of the centre leave one mode, and little skew.
     const bool overlapping =
         !has_points_ && (weight_ * ((location_ - centre()) * precision_).square()).sum() < 1;
-    if (!overlapping || !search({0.3, 0.7}))
-      search({1e-9, 0.125, 0.25, 0.375, 0.5, 0.625, 0.75, 0.875, 1 - 1e-9});
-    return best;
+    const std::optional<Interval> found = overlapping ? balance(central, level) : std::nullopt;
+    return found ? *found : scan(central, level);
   }
 
  private:
+  // Newton's method on both ends at once, for the level and for equal log densities.
+  std::optional<Interval> balance(Interval ends, double level) const {
+    for (int step = 0; step < 12; ++step) {
+      const StudentT::Value low = at(ends(0), 1);
+      const StudentT::Value high = at(ends(1), -1);
+      const double rise = low.slope / low.density;
+      const double fall = -high.slope / high.density;
+      if (!(rise > 0 && fall > 0)) break;
+      const double spare = 1 - level - low.cdf - high.cdf;
+      const double gap = std::log(high.density / low.density);
+      const Interval move = Interval(fall * spare + high.density * gap, low.density * gap - rise * spare) /
+                            (fall * low.density + rise * high.density);
+      const double size = move.cwiseAbs().maxCoeff() / (ends(1) - ends(0));
+      ends += std::min(1.0, 0.2 / size) * move;
+      if (size < 1e-6) return ends;
+    }
+    return std::nullopt;
+  }
+
+  // The best of several intervals with equal densities, by the share of the tails that lies below.
+  Interval scan(Interval best, double level) const {
+    const auto tail = [&](double share) {
+      return Tail{(1 - level) * share, standard_.quantile((1 - level) * share)};
+    };
+    const auto interval = [&](double share) {
+      return Interval(quantile(tail(share), 1), quantile(tail(1 - share), -1));
+    };
+    const auto imbalance = [&](double share) {
+      const Interval ends = interval(share);
+      return at(ends(0), 1).density - at(ends(1), 1).density;
+    };
+    double left = 1e-9;
+    double at_left = imbalance(left);
+    for (const double right : {0.125, 0.25, 0.375, 0.5, 0.625, 0.75, 0.875, 1 - 1e-9}) {
+      const double at_right = imbalance(right);
+      if (at_left < 0 && at_right >= 0) {
+        std::uintmax_t steps = kMaxSteps;
+        const auto root =
+            boost::math::tools::toms748_solve(imbalance, left, right, at_left, at_right,
+                                              boost::math::tools::eps_tolerance<double>(24), steps);
+        const Interval ends = interval((root.first + root.second) / 2);
+        if (ends(1) - ends(0) < best(1) - best(0)) best = ends;
+      }
+      left = right;
+      at_left = at_right;
+    }
+    return best;
+  }
+
   double snapped(double x) const {
     for (Index k = 0; has_points_ && k < scale_.size(); ++k) {
       if (scale_(k) == spike_ && std::abs(x - location_(k)) < 1e3 * spike_) return location_(k);
@@ -118,33 +154,44 @@ class Mixture {
     return x;
   }
 
-  Array location_;
-  Array scale_;
-  Array precision_;
   const Array& weight_;
   const StudentT& standard_;
   Index heaviest_ = 0;
+  Array location_;
+  Array scale_;
+  Array precision_;
+  double sharpest_ = 0;
   double spike_ = 0;
   bool has_points_ = false;
 };
 
+// solve(mixture, row) fills a row of the result. `tail` is the least that it asks about.
 template <typename Solve>
 Matrix for_each_mixture(const Runtime& runtime, const Mixtures& mixtures, const StudentT& standard,
-                        Index cols, Solve solve) {
+                        double tail, Index cols, Solve solve) {
+  Indices kept;
+  for (Index k = 0; k < mixtures.weight.size(); ++k) {
+    if (mixtures.weight(k) >= kNegligible * tail) kept.push_back(k);
+  }
+  const Array weight = select_rows(mixtures.weight.matrix(), kept);
   Matrix out(mixtures.location.rows(), cols);
-  parallel_ranges(runtime, out.rows(), 64, 1e3 * static_cast<double>(mixtures.weight.size()),
-                  [&](Index first, Index count, const Runtime&) {
-                    for (Index i = first; i < first + count; ++i) {
-                      const Mixture mixture(mixtures, i, standard);
-                      if (mixture.is_missing()) {
-                        out.row(i).setConstant(std::numeric_limits<double>::quiet_NaN());
-                      } else if (mixture.is_point()) {
-                        out.row(i).setConstant(mixture.centre());
-                      } else {
-                        out.row(i) = solve(mixture).transpose();
-                      }
-                    }
-                  });
+  parallel_ranges(
+      runtime, out.rows(), std::max(Index{8}, 2048 / weight.size()),
+      300.0 * static_cast<double>(weight.size()), [&](Index first, Index count, const Runtime&) {
+        const Matrix location = select_columns(mixtures.location.middleRows(first, count), kept).transpose();
+        const Matrix scale = select_columns(mixtures.scale.middleRows(first, count), kept).transpose();
+        Mixture mixture(weight, standard);
+        for (Index i = 0; i < count; ++i) {
+          mixture.set(location.col(i), scale.col(i));
+          if (mixture.is_missing()) {
+            out.row(first + i).setConstant(std::numeric_limits<double>::quiet_NaN());
+          } else if (mixture.is_point()) {
+            out.row(first + i).setConstant(mixture.centre());
+          } else {
+            solve(mixture, out.row(first + i));
+          }
+        }
+      });
   return out;
 }
 
@@ -152,47 +199,50 @@ Matrix for_each_mixture(const Runtime& runtime, const Mixtures& mixtures, const 
 
 Matrix quantiles(const Runtime& runtime, const Mixtures& mixtures, const Array& probabilities) {
   const StudentT standard(mixtures.df);
-  const Array tails = probabilities.min(1 - probabilities);
-  const Array standard_quantiles = tails.unaryExpr([&](double p) { return standard.quantile(p); });
-  return for_each_mixture(runtime, mixtures, standard, tails.size(), [&](const Mixture& mixture) {
-    Vector out(tails.size());
-    for (Index j = 0; j < tails.size(); ++j) {
-      out(j) = mixture.quantile(tails(j), standard_quantiles(j), probabilities(j) > 0.5 ? -1 : 1);
-    }
-    return out;
-  });
-}
-
-Matrix sample_quantiles(const Runtime& runtime, const ConstMatrixRef& draws,
-                        const Array& probabilities) {
-  Matrix out = Matrix::Constant(draws.rows(), probabilities.size(),
-                                std::numeric_limits<double>::quiet_NaN());
-  const Index size = draws.cols();
-  parallel_ranges(
-      runtime, draws.rows(), 8, 200.0 * static_cast<double>(size),
-      [&](Index first, Index count, const Runtime&) {
-        Matrix block = draws.middleRows(first, count).transpose();
-        for (Index i = 0; i < count; ++i) {
-          if (block.col(i).hasNaN()) continue;
-          double* values = block.col(i).data();
-          for (Index j = 0; j < probabilities.size(); ++j) {
-            const double position = probabilities(j) * static_cast<double>(size - 1);
-            const auto below = static_cast<Index>(position);
-            std::nth_element(values, values + below, values + size);
-            const double next = below + 1 < size
-                                    ? *std::min_element(values + below + 1, values + size)
-                                    : values[below];
-            out(first + i, j) =
-                values[below] + (position - static_cast<double>(below)) * (next - values[below]);
-          }
-        }
-      });
-  return out;
+  const Array masses = probabilities.min(1 - probabilities);
+  std::vector<Tail> tails;
+  for (Index j = 0; j < masses.size(); ++j) tails.push_back({masses(j), standard.quantile(masses(j))});
+  return for_each_mixture(runtime, mixtures, standard, masses.minCoeff(), masses.size(),
+                          [&](const Mixture& mixture, Matrix::RowXpr out) {
+                            for (Index j = 0; j < masses.size(); ++j)
+                              out(j) = mixture.quantile(tails[j], probabilities(j) > 0.5 ? -1 : 1);
+                          });
 }
 
 Matrix shortest_intervals(const Runtime& runtime, const Mixtures& mixtures, double level) {
-  return for_each_mixture(runtime, mixtures, StudentT(mixtures.df), 2,
-                          [&](const Mixture& mixture) { return mixture.shortest(level); });
+  const StudentT standard(mixtures.df);
+  const Tail equal{(1 - level) / 2, standard.quantile((1 - level) / 2)};
+  return for_each_mixture(runtime, mixtures, standard, equal.mass, 2,
+                          [&](const Mixture& mixture, Matrix::RowXpr out) {
+                            out = mixture.shortest(level, equal).transpose();
+                          });
+}
+
+Vector tail_masses(const Runtime& runtime, const Mixtures& mixtures, double x, bool lower) {
+  const StudentT standard(mixtures.df);
+  const auto mass = [&](Index row, bool exactly) {
+    double sum = 0;
+    for (Index k = 0; k < mixtures.weight.size(); ++k) {
+      const double gap = (lower ? 1 : -1) * (x - mixtures.location(row, k));
+      const double scale = mixtures.scale(row, k);
+      if (std::isnan(gap + scale)) return std::numeric_limits<double>::quiet_NaN();
+      if (scale == 0 || std::isinf(gap)) {
+        sum += gap > 0 ? mixtures.weight(k) : 0;
+      } else {
+        sum += mixtures.weight(k) * (exactly ? standard.exact(gap / scale) : standard.at(gap / scale)).cdf;
+      }
+    }
+    return std::min(sum, 1.0);
+  };
+  Vector out(mixtures.location.rows());
+  parallel_ranges(runtime, out.size(), 64, 100.0 * static_cast<double>(mixtures.weight.size()),
+                  [&](Index first, Index count, const Runtime&) {
+                    for (Index i = first; i < first + count; ++i) {
+                      out(i) = mass(i, false);
+                      if (out(i) < 1e-6) out(i) = mass(i, true);
+                    }
+                  });
+  return out;
 }
 
 }  // namespace conjugate

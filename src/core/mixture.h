@@ -1,4 +1,4 @@
-// Quantiles of mixtures of Student t distributions.
+// Quantiles and tails of mixtures of Student t distributions.
 #pragma once
 
 #include "runtime.h"
@@ -18,11 +18,10 @@ struct Mixtures {
 // A column for each probability.
 Matrix quantiles(const Runtime& runtime, const Mixtures& mixtures, const Array& probabilities);
 
-// The same for the draws in each row, by linear interpolation between order statistics.
-Matrix sample_quantiles(const Runtime& runtime, const ConstMatrixRef& draws,
-                        const Array& probabilities);
-
 // The two ends of the shortest interval that holds `level` of each mixture.
 Matrix shortest_intervals(const Runtime& runtime, const Mixtures& mixtures, double level);
+
+// The mass of each mixture strictly below x, or above it, to many digits however small it is.
+Vector tail_masses(const Runtime& runtime, const Mixtures& mixtures, double x, bool lower);
 
 }  // namespace conjugate

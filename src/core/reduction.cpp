@@ -4,6 +4,8 @@
 
 #include "elimination.h"
 #include "linalg.h"
+#include "sparse_reduction.h"
+#include "sparse_summary.h"
 
 namespace conjugate {
 namespace {
@@ -41,20 +43,22 @@ Rows in_prior_coordinates(const Runtime& runtime, const Summary& data, const Gau
   return rows;
 }
 
-void set_free_part(const Runtime& runtime, const Matrix& r, Vector response, Reduction& out) {
-  out.inverse = invert_upper(runtime, r);
-  if (r.size() > 0) runtime.routines->solve_upper(const_view(r), Use::kAsIs, view(response));
+void set_free_part(const Runtime& runtime, Matrix r, Vector response, Reduction& out) {
+  solve_upper_vector(*runtime.routines, r, Use::kAsIs, response);
   out.free_solution = std::move(response);
   out.log_determinant -= r.diagonal().array().abs().log().sum();
+  out.pending = std::move(r);
+  if (!out.shrunk.empty()) out.ensure_inverse(runtime);
 }
 
+// Wide data with a flat intercept alone need no elimination, so Z stays in the summary.
 void borrow_rows(const Runtime& runtime, const Summary& data, const Rows& rows, Reduction& out) {
   out.free = {0};
   out.flat_count = 1;
   set_free_part(runtime, rows.mean_row.head(1), rows.response.head(1), out);
   out.coupling = rows.mean_row.tail(out.scale.size()).cwiseProduct(out.scale).transpose();
   out.alias_coupling.resize(1, 0);
-  out.borrowed_rows = data.factor.col(1).data();
+  out.z = std::make_unique<DenseShrunk>(ConstMatrixMap(data.factor.col(1).data(), data.factor.rows(), out.scale.size()), out.scale);
   out.response = rows.response.tail(data.factor.rows());
 }
 
@@ -121,18 +125,39 @@ void eliminate_rows(const Runtime& runtime, const ConstMatrixRef& factor, const 
     height = work.rank() - q;
     out.residual = work.is_explained(last, 0) ? 0 : std::pow(work.remainder(last), 2);
   }
-  out.own_rows = work.rows().block(q, start, height, shrunk);
+  out.z = std::make_unique<DenseShrunk>(Matrix(work.rows().block(q, start, height, shrunk)), out.scale);
   out.response = work.rows().col(last).segment(q, height);
+}
+
+// Sparse rows stay sparse if all that they need is a few flat columns projected out. False if not.
+bool reduce_sparse(const Runtime& runtime, const Summary& data, const GaussianPrior& prior,
+                   const Indices& flat, Reduction& out) {
+  const SparseMatrix& rows = data.sparse->rows;
+  if (4 * length(flat) > rows.rows || rows.rows - length(flat) > length(out.shrunk)) return false;
+  const Reflection reflection(rows, flat);
+  if (!reflection.has_full_rank()) return false;
+
+  Vector response = rows.column(prior.mean.size());
+  for (Index j = 0; j < prior.mean.size(); ++j) rows.add(-prior.mean(j), j, response.data());
+  reflection.apply(response);
+  out.free = flat;
+  out.flat_count = length(flat);
+  set_free_part(runtime, reflection.triangle(), response.head(out.flat_count), out);
+  out.alias_coupling.resize(out.flat_count, 0);
+  out.response = response.tail(rows.rows - out.flat_count);
+  if (out.response.norm() <= out.response_noise) out.response.setZero();
+  out.z = reflection.apply(runtime, rows, out.shrunk, out.scale, out.coupling);
+  return true;
 }
 
 }  // namespace
 
-ConstMatrixMap Reduction::rows() const {
-  return {borrowed_rows != nullptr ? borrowed_rows : own_rows.data(), response.size(),
-          scale.size()};
+void Reduction::ensure_inverse(const Runtime& runtime) {
+  if (pending.size() > 0) inverse = invert_upper(runtime, pending);
+  pending = Matrix();
 }
 
-Reduction reduce(const Runtime& runtime, const Summary& data, const GaussianPrior& prior) {
+Reduction reduce(const Runtime& runtime, const Summary& data, const GaussianPrior& prior, bool may_borrow) {
   const Rows rows = in_prior_coordinates(runtime, data, prior);
   Reduction out;
   Indices unshrunk;
@@ -145,9 +170,18 @@ Reduction reduce(const Runtime& runtime, const Summary& data, const GaussianPrio
                   .cwiseProduct(out.scale);
   out.response_noise = kRounding * rows.response_size;
 
-  const bool centred_is_enough = !prior.transform && fixed.empty() && unshrunk == Indices{0} &&
-                                 rows.spread(0) == 0 && rows.mean_row(0) != 0 &&
-                                 data.factor.rows() <= length(out.shrunk);
+  const bool only_flat = !prior.transform && fixed.empty();
+  if (data.sparse && only_flat && reduce_sparse(runtime, data, prior, unshrunk, out)) return out;
+  if (data.sparse) {
+    runtime.check_dense(2 * factor_height(data), data.mean.size());
+    Matrix factor(factor_height(data), data.mean.size());
+    fill_factor(data, factor);
+    const Summary dense{data.weight, data.mean, data.spread, {factor.data(), factor.rows(), factor.cols()}, {}};
+    return reduce(runtime, dense, prior, false);
+  }
+
+  const bool centred_is_enough = may_borrow && only_flat && unshrunk == Indices{0} && rows.spread(0) == 0 &&
+                                 rows.mean_row(0) != 0 && data.factor.rows() <= length(out.shrunk);
   unshrunk.insert(unshrunk.end(), fixed.begin(), fixed.end());
   if (centred_is_enough) {
     borrow_rows(runtime, data, rows, out);

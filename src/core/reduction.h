@@ -1,8 +1,10 @@
 // Reduces a linear model with a Gaussian prior to a ridge regression on as few rows as possible.
 #pragma once
 
+#include <memory>
 #include <optional>
 
+#include "shrunk.h"
 #include "summary.h"
 
 namespace conjugate {
@@ -29,28 +31,27 @@ struct Reduction {
   Indices aliased;  // flat, explained by earlier flat coordinates, and held at zero
   Index flat_count = 0;
 
-  Matrix inverse;        // R^-1, upper triangular
+  // R^-1, upper triangular. A mean with nothing to shrink does not need it, so there it waits as R
+  // for ensure_inverse(), and a row is added to such a fit in quadratic time.
+  Matrix inverse;
+  Matrix pending;
+  void ensure_inverse(const Runtime& runtime);
   Vector free_solution;  // R^-1 free_response
   Matrix coupling;
   Matrix alias_coupling;  // the rows of R, continued into the aliased columns
   // log of sqrt(product of the fixed precisions) / |R|
   double log_determinant = 0;
 
-  // Z = rows() diag(scale), with no more rows than columns.
-  ConstMatrixMap rows() const;
-  Vector scale;
+  std::unique_ptr<const Shrunk> z;  // with no more rows than columns
+  Vector scale;  // a shrunk coordinate is z times this
   Vector noise;  // entries of a column of Z that are below this are rounding error
   Vector response;
   double response_noise = 0;
   double residual = 0;
-
-  // Wide data with a flat intercept alone need no elimination, so Z stays in the summary.
-  Matrix own_rows;
-  const double* borrowed_rows = nullptr;
 };
 
-// The summary's factor must outlive the result.
-Reduction reduce(const Runtime& runtime, const Summary& data, const GaussianPrior& prior);
+// With `may_borrow`, the summary's factor must outlive the result.
+Reduction reduce(const Runtime& runtime, const Summary& data, const GaussianPrior& prior, bool may_borrow = true);
 
 // Rows of all the coordinates, from rows of z and of the free coordinates as they would be at z =
 // 0.

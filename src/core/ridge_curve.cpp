@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 namespace conjugate {
 
@@ -72,26 +71,10 @@ bool RidgeCurve::exceeds(double floor) const {
   return true;
 }
 
-TridiagonalBasis::TridiagonalBasis(const Runtime& runtime, Matrix gram)
-    : packed_(std::move(gram)), tau_(std::max(packed_.rows() - 1, Index{0})) {
-  if (tau_.size() > 0) runtime.routines->tridiagonalise(view(packed_), tau_.data());
-}
-
-RidgeCurve TridiagonalBasis::curve(const Vector& response, double residual) const {
-  Vector subdiagonal(tau_.size());
-  for (Index i = 0; i < tau_.size(); ++i) subdiagonal(i) = packed_(i + 1, i);
-  return {packed_.diagonal(), subdiagonal, apply(response, Use::kTransposed), residual};
-}
-
-Vector TridiagonalBasis::apply(Vector x, Use use) const {
-  for (Index step = 0; step < tau_.size(); ++step) {
-    const Index j = use == Use::kTransposed ? step : tau_.size() - 1 - step;
-    const auto reflector = packed_.col(j).tail(x.size() - j - 2);
-    const double along = tau_(j) * (x(j + 1) + reflector.dot(x.tail(reflector.size())));
-    x(j + 1) -= along;
-    x.tail(reflector.size()) -= along * reflector;
-  }
-  return x;
+double RidgeCurve::smallest(double floor) const {
+  double bound = diagonal.minCoeff();
+  while (bound > floor && !exceeds(bound)) bound /= 2;
+  return std::max(bound, floor);
 }
 
 }  // namespace conjugate

@@ -3,8 +3,7 @@
 // pass.
 #pragma once
 
-#include "runtime.h"
-#include "types.h"
+#include "tridiagonal.h"
 
 namespace conjugate {
 
@@ -30,19 +29,14 @@ struct RidgeCurve {
 
   // Whether every eigenvalue of K exceeds `floor`.
   bool exceeds(double floor) const;
+
+  // A lower bound on those eigenvalues, within a factor of two, given that they exceed `floor`.
+  double smallest(double floor) const;
 };
 
-// The orthogonal Q for which Q'KQ is tridiagonal.
-class TridiagonalBasis {
- public:
-  TridiagonalBasis(const Runtime& runtime, Matrix gram);
-  RidgeCurve curve(const Vector& response, double residual) const;
-  // Q x, or Q'x.
-  Vector apply(Vector x, Use use) const;
-
- private:
-  Matrix packed_;
-  Vector tau_;
-};
+// The curve of the matrix that `basis` was made from.
+inline RidgeCurve ridge_curve(const TridiagonalBasis& basis, const Vector& response, double residual) {
+  return {basis.diagonal(), basis.subdiagonal(), basis.apply(response, Use::kTransposed), residual};
+}
 
 }  // namespace conjugate

@@ -53,8 +53,6 @@ struct Routines {
   // Householder reduction of a symmetric matrix, given by its lower triangle. The diagonal and
   // subdiagonal become the result; reflector j is I - tau[j] v v', with v = (1, a(j + 2:, j)).
   void (*tridiagonalise)(View a, double* tau);
-  // Overwrites a symmetric matrix with its eigenvectors; the values increase.
-  bool (*eigen)(View a, double* values);
 };
 
 extern const Routines kBaselineRoutines;

@@ -80,18 +80,11 @@ void tridiagonalise(View a, double* tau) {
   Eigen::Map<Eigen::VectorXd>(tau, a.rows - 1) = reduced.householderCoefficients();
 }
 
-bool eigen(View a, double* values) {
-  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(map(a));
-  map(a) = solver.eigenvectors();
-  Eigen::Map<Eigen::VectorXd>(values, a.rows) = solver.eigenvalues();
-  return solver.info() == Eigen::Success;
-}
-
 }  // namespace
 
 const Routines CONJUGATE_BUILD = {
     CONJUGATE_BUILD_NAME, stage,         crossproduct,   add_product, dot,
     add_scaled,           dot_group,     add_group,      decay,       cholesky,
-    solve_upper,          triangularise, tridiagonalise, eigen};
+    solve_upper,          triangularise, tridiagonalise};
 
 }  // namespace conjugate

@@ -6,6 +6,8 @@
 #include <condition_variable>
 #include <exception>
 #include <mutex>
+#include <stdexcept>
+#include <string>
 #include <thread>
 
 namespace conjugate {
@@ -57,6 +59,12 @@ class Queue {
 
 }  // namespace
 
+void Runtime::check_dense(Index rows, Index cols) const {
+  if (static_cast<double>(rows) * static_cast<double>(cols) <= max_cells) return;
+  throw std::length_error("This fit needs its sparse `x` as a dense matrix of " + std::to_string(rows) + " by " + std::to_string(cols) +
+                          ", which is over the limit of options(conjugate.memory). Raise that, or use prior_ridge() with its default scaling.");
+}
+
 void parallel_for(const Runtime& runtime, Index count, double flops,
                   const std::function<void(Index, const Runtime&)>& task) {
   const auto affordable = static_cast<Index>(std::min(flops / kFlopsPerThread, 1e6));
@@ -70,11 +78,11 @@ void parallel_for(const Runtime& runtime, Index count, double flops,
   }
 
   Queue queue(count, task);
-  const Runtime on_worker{runtime.routines, 1, [&] { queue.stop_if_failed(); }};
+  const Runtime on_worker{runtime.routines, 1, [&] { queue.stop_if_failed(); }, runtime.max_cells};
   const Runtime on_host{runtime.routines, 1, [&] {
                           queue.stop_if_failed();
                           runtime.poll();
-                        }};
+ }, runtime.max_cells};
   std::mutex mutex;
   std::condition_variable changed;
   std::size_t finished = 0;

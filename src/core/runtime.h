@@ -12,6 +12,10 @@ struct Runtime {
   int threads;
   // Called between tasks, on the host's thread only. It throws to abandon the work.
   std::function<void()> poll;
+  double max_cells;  // the most doubles that one matrix may hold
+
+  // Throws if a sparse design would have to fill a matrix larger than that.
+  void check_dense(Index rows, Index cols) const;
 };
 
 // Runs task(i, inner) for each i in [0, count), and returns or throws once every thread is joined.

@@ -37,12 +37,12 @@ struct Solver::Gains {
   Array lambda;
 
   Gains(const Spectrum& spectrum, const Array& nodes)
-      : mean(spectrum.values.size(), nodes.size()),
+      : mean(spectrum.values().size(), nodes.size()),
         variance(mean.rows(), mean.cols()),
         lambda(nodes) {
     for (Index k = 0; k < lambda.size(); ++k) {
       mean.col(k) = spectrum.mean(lambda(k));
-      variance.col(k) = (spectrum.values.array() + lambda(k)).inverse();
+      variance.col(k) = (spectrum.values().array() + lambda(k)).inverse();
     }
   }
 
@@ -61,15 +61,15 @@ struct Solver::Gains {
 
 Solver::Solver(const Runtime& runtime, const Summary& data, GaussianPrior prior)
     : prior_(std::move(prior)), reduction_(reduce(runtime, data, prior_)) {
-  basis_.emplace(runtime, row_gram(runtime, reduction_.rows(), reduction_.scale));
-  curve_ = basis_->curve(reduction_.response, reduction_.residual);
+  basis_.emplace(runtime, reduction_.z->gram(runtime));
+  curve_ = ridge_curve(*basis_, reduction_.response, reduction_.residual);
   const double floor =
       std::max(kWellConditioned * curve_.largest(), reduction_.noise.squaredNorm());
   if (!curve_.exceeds(floor)) {
-    basis_.reset();
     ensure_spectrum(runtime);
-    const Index links = std::max(spectrum_->values.size() - 1, Index{0});
-    curve_ = {spectrum_->values, Vector::Zero(links), spectrum_->response, spectrum_->residual};
+    basis_.reset();
+    const Index links = std::max(spectrum_->values().size() - 1, Index{0});
+    curve_ = {spectrum_->values(), Vector::Zero(links), spectrum_->response(), spectrum_->residual()};
   }
   const Matrix unshrunk = Matrix::Zero(1, reduction_.scale.size());
   centre_ = prior_.mean +
@@ -78,14 +78,20 @@ Solver::Solver(const Runtime& runtime, const Summary& data, GaussianPrior prior)
 
 double Solver::smallest() const {
   if (curve_.diagonal.size() == 0) return 0;
-  return basis_ ? kWellConditioned * curve_.largest() : curve_.diagonal.minCoeff();
+  return basis_ ? curve_.smallest(kWellConditioned * curve_.largest()) : curve_.diagonal.minCoeff();
+}
+
+const Reduction& Solver::whole_reduction(const Runtime& runtime) {
+  reduction_.ensure_inverse(runtime);
+  return reduction_;
 }
 
 void Solver::ensure_spectrum(const Runtime& runtime) {
-  if (!spectrum_) spectrum_ = decompose(runtime, reduction_);
+  reduction_.ensure_inverse(runtime);
+  if (!spectrum_) spectrum_.emplace(runtime, reduction_, *basis_);
 }
 
-Index Solver::block_height() const { return size() > 256 ? 128 : 256; }
+Index Solver::block_height() const { return std::clamp((Index{1} << 21U) / size() / 8 * 8, Index{16}, Index{size() > 256 ? 128 : 256}); }
 
 double Solver::flops_per_row() const {
   return 2.0 *
@@ -99,29 +105,41 @@ Matrix Solver::to_coefficients(const Runtime& runtime, Matrix free, const Matrix
   return product(runtime, out, *prior_.transform, Use::kAsIs, Use::kTransposed);
 }
 
+// The posterior mean of z, in the coordinates of the curve.
+Vector Solver::dual_mean(double lambda) const {
+  return basis_ ? curve_.solve(lambda) : spectrum_->mean(lambda);
+}
+
+// A row of coefficients for each column of such coordinates.
+Matrix Solver::from_dual(const Runtime& runtime, Matrix dual) const {
+  Matrix z = Matrix::Zero(dual.cols(), reduction_.scale.size());
+  if (basis_) {
+    for (Index k = 0; k < dual.cols(); ++k) dual.col(k) = basis_->apply(dual.col(k), Use::kAsIs);
+    z = reduction_.z->transposed_times(runtime, dual).transpose();
+  } else {
+    spectrum_->add_expanded(runtime, 1, dual.transpose(), z);
+  }
+  const Matrix no_noise = Matrix::Zero(z.rows(), length(reduction_.free));
+  return to_coefficients(runtime, no_noise, z).rowwise() + centre_.transpose();
+}
+
 Vector Solver::mean(const Runtime& runtime, const Nodes& nodes) const {
   Vector average = Vector::Zero(curve_.diagonal.size());
-  for (Index k = 0; k < nodes.weight.size(); ++k) {
-    average += nodes.weight(k) *
-               (basis_ ? curve_.solve(nodes.lambda(k)) : spectrum_->mean(nodes.lambda(k)));
-  }
-  Matrix z;
-  if (basis_) {
-    z = product(runtime, reduction_.rows(), basis_->apply(average, Use::kAsIs), Use::kTransposed);
-    z = z.cwiseProduct(reduction_.scale);
-  } else {
-    z = product(runtime, spectrum_->vectors, average);
-  }
-  const Matrix no_noise = Matrix::Zero(1, length(reduction_.free));
-  return centre_ + to_coefficients(runtime, no_noise, z.transpose()).transpose();
+  for (Index k = 0; k < nodes.weight.size(); ++k) average += nodes.weight(k) * dual_mean(nodes.lambda(k));
+  return from_dual(runtime, average).transpose();
+}
+
+Matrix Solver::path(const Runtime& runtime, const Array& lambda) const {
+  Matrix dual(curve_.diagonal.size(), lambda.size());
+  for (Index k = 0; k < lambda.size(); ++k) dual.col(k) = dual_mean(lambda(k));
+  return from_dual(runtime, std::move(dual));
 }
 
 // The part of each row outside the span of V. The second projection removes the first one's error.
 Matrix Solver::outside(const Runtime& runtime, const Matrix& shrunk) const {
   Matrix out = shrunk;
   for (int pass = 0; pass < 2; ++pass) {
-    const Matrix inside = product(runtime, out, spectrum_->vectors);
-    add_product(runtime, -1, inside, Use::kAsIs, spectrum_->vectors, Use::kTransposed, out);
+    spectrum_->add_expanded(runtime, -1, spectrum_->project(runtime, out), out);
   }
   return out;
 }
@@ -145,18 +163,7 @@ Solver::Loadings Solver::project(const Runtime& runtime, Matrix x) const {
                  : times_upper(runtime, select_columns(x, reduction_.free), reduction_.inverse);
   out.shrunk = select_columns(x, reduction_.shrunk) * reduction_.scale.asDiagonal();
   add_product(runtime, -1, out.free, Use::kAsIs, reduction_.coupling, Use::kAsIs, out.shrunk);
-  out.spectral = product(runtime, out.shrunk, spectrum_->vectors);
-
-  out.outside = Vector::Zero(x.rows());
-  if (spectrum_->is_deficient()) {
-    const Vector whole = row_squares(out.shrunk);
-    out.outside = whole - row_squares(out.spectral);
-    for (Index i = 0; i < x.rows(); ++i) {
-      if (out.outside(i) < kCancelled * whole(i)) out.cancelled.push_back(i);
-    }
-    const Vector exact = row_squares(outside(runtime, select_rows(out.shrunk, out.cancelled)));
-    for (Index k = 0; k < exact.size(); ++k) out.outside(out.cancelled[k]) = exact(k);
-  }
+  out.spectral = spectrum_->project(runtime, out.shrunk);
 
   // A row is identified if its aliased entries follow from the others as they did in the data.
   if (!reduction_.aliased.empty()) {
@@ -174,6 +181,18 @@ Solver::Loadings Solver::project(const Runtime& runtime, Matrix x) const {
   return out;
 }
 
+void Solver::add_outside(const Runtime& runtime, Loadings& rows) const {
+  rows.outside = Vector::Zero(rows.centre.size());
+  if (!spectrum_->is_deficient()) return;
+  const Vector whole = row_squares(rows.shrunk);
+  rows.outside = whole - row_squares(rows.spectral);
+  for (Index i = 0; i < whole.size(); ++i) {
+    if (rows.outside(i) < kCancelled * whole(i)) rows.cancelled.push_back(i);
+  }
+  const Vector exact = row_squares(outside(runtime, select_rows(rows.shrunk, rows.cancelled)));
+  for (Index k = 0; k < exact.size(); ++k) rows.outside(rows.cancelled[k]) = exact(k);
+}
+
 void Solver::row_components(const Runtime& runtime, const Columns& x, const Nodes& nodes,
                             Components out) {
   ensure_spectrum(runtime);
@@ -181,8 +200,9 @@ void Solver::row_components(const Runtime& runtime, const Columns& x, const Node
   parallel_ranges(
       runtime, x.rows(), block_height(), flops_per_row(),
       [&](Index first, Index count, const Runtime& inner) {
-        const Loadings rows = project(inner, x.block(first, count));
-        gains.apply(inner, rows, first, out);
+        Loadings rows = project(inner, x.block(first, count));
+ add_outside(inner, rows);
+ gains.apply(inner, rows, first, out);
         for (const Index i : rows.unidentified) {
           out.unscaled.row(first + i).setConstant(std::numeric_limits<double>::quiet_NaN());
         }
@@ -197,7 +217,7 @@ void Solver::for_each_misfit(
   ensure_spectrum(runtime);
   const Gains gains(*spectrum_, nodes.lambda);
   const Matrix returned = gains.variance * nodes.lambda.matrix().asDiagonal();
-  const Vector unit = spectrum_->values.cwiseSqrt().cwiseInverse();
+  const Vector unit = spectrum_->values().cwiseSqrt().cwiseInverse();
   parallel_ranges(
       runtime, x.rows(), block_height(),
       flops_per_row() + 500.0 * static_cast<double>(nodes.lambda.size()),
@@ -205,7 +225,7 @@ void Solver::for_each_misfit(
         const Loadings rows = project(inner, x.block(first, count));
         const Vector weight = weights.segment(first, count);
         const Matrix direction = rows.spectral * unit.asDiagonal();
-        const Matrix fit = direction * spectrum_->response.asDiagonal();
+        const Matrix fit = direction * spectrum_->response().asDiagonal();
         const Array freedom =
             1 - weight.array() * (row_squares(rows.free) + row_squares(direction)).array();
         const Array residual = y.segment(first, count) - rows.centre - fit.rowwise().sum();
@@ -223,45 +243,59 @@ Matrix Solver::unit_rows(const Indices& coefficients) const {
 }
 
 // A shrunk coefficient's loadings are its row of V, which keeps the work linear in their number.
+// Any other, and any that lies almost wholly in the span of V, is projected as a row would be.
+Solver::Loadings Solver::coefficient_loadings(const Runtime& runtime, const Indices& coefficients) const {
+  const Indices& shrunk = reduction_.shrunk;
+  Indices direct;
+  Indices position;
+  for (Index i = 0; !prior_.transform && i < length(coefficients); ++i) {
+    const auto found = std::lower_bound(shrunk.begin(), shrunk.end(), coefficients[i]);
+    if (found == shrunk.end() || *found != coefficients[i]) continue;
+    direct.push_back(i);
+    position.push_back(found - shrunk.begin());
+  }
+  const Vector scale = select_rows(reduction_.scale, position);
+  const Matrix rows = scale.asDiagonal() * spectrum_->rows(runtime, position);
+  const Vector uninformed = scale.cwiseAbs2() - row_squares(rows);
+
+  Loadings out;
+  out.centre = select_rows(centre_, coefficients);
+  out.free = Matrix::Zero(length(coefficients), length(reduction_.free));
+  out.spectral.resize(length(coefficients), rows.cols());
+  out.outside = Vector::Constant(length(coefficients), -1);
+  for (Index k = 0; k < length(direct); ++k) {
+    out.spectral.row(direct[k]) = rows.row(k);
+    if (!spectrum_->is_deficient()) {
+      out.outside(direct[k]) = 0;
+    } else if (uninformed(k) >= kCancelled * scale(k) * scale(k)) {
+      out.outside(direct[k]) = uninformed(k);
+    }
+  }
+
+  Indices general;
+  for (Index i = 0; i < length(coefficients); ++i) {
+    if (out.outside(i) < 0) general.push_back(coefficients[i]);
+  }
+  if (general.empty()) return out;
+  Loadings projected = project(runtime, unit_rows(general));
+  add_outside(runtime, projected);
+  for (Index i = 0, next = 0; i < length(coefficients); ++i) {
+    if (out.outside(i) >= 0) continue;
+    out.free.row(i) = projected.free.row(next);
+    out.spectral.row(i) = projected.spectral.row(next);
+    out.outside(i) = projected.outside(next++);
+  }
+  return out;
+}
+
 void Solver::coefficient_components(const Runtime& runtime, const Indices& coefficients,
                                     const Nodes& nodes, Components out) {
   ensure_spectrum(runtime);
   const Gains gains(*spectrum_, nodes.lambda);
-  const Vector uninformed = 1 - row_squares(spectrum_->vectors).array();
-  const bool deficient = spectrum_->is_deficient();
-  Indices position(size(), -1);
-  for (Index k = 0; !prior_.transform && k < uninformed.size(); ++k) {
-    if (!deficient || uninformed(k) >= kCancelled) position[reduction_.shrunk[k]] = k;
-  }
-  parallel_ranges(runtime, length(coefficients), block_height(), flops_per_row(),
+  parallel_ranges(runtime, length(coefficients), 128, flops_per_row(),
                   [&](Index first, Index count, const Runtime& inner) {
-                    Indices general;
-                    for (Index i = first; i < first + count; ++i) {
-                      if (position[coefficients[i]] < 0) general.push_back(coefficients[i]);
-                    }
-                    const Loadings projected = project(inner, unit_rows(general));
-                    Loadings all{Vector(count),
-                                 Matrix::Zero(count, projected.free.cols()),
-                                 {},
-                                 Matrix(count, projected.spectral.cols()),
-                                 Vector(count),
-                                 {},
-                                 {}};
-                    for (Index i = 0, next = 0; i < count; ++i) {
-                      const Index k = position[coefficients[first + i]];
-                      all.centre(i) = centre_(coefficients[first + i]);
-                      if (k >= 0) {
-                        all.spectral.row(i) = reduction_.scale(k) * spectrum_->vectors.row(k);
-                        all.outside(i) =
-                            deficient ? std::pow(reduction_.scale(k), 2) * uninformed(k) : 0;
-                      } else {
-                        all.free.row(i) = projected.free.row(next);
-                        all.spectral.row(i) = projected.spectral.row(next);
-                        all.outside(i) = projected.outside(next);
-                        ++next;
-                      }
-                    }
-                    gains.apply(inner, all, first, out);
+                    const auto from = coefficients.begin() + first;
+                    gains.apply(inner, coefficient_loadings(inner, Indices(from, from + count)), first, out);
                   });
 }
 
@@ -280,6 +314,7 @@ void Solver::covariance(const Runtime& runtime, const Nodes& nodes, MatrixRef ou
                     Indices coefficients(count);
                     std::iota(coefficients.begin(), coefficients.end(), first);
                     Loadings rows = project(inner, unit_rows(coefficients));
+ add_outside(inner, rows);
                     Matrix inside = rows.spectral * within.asDiagonal();
                     add_product(inner, 1, product(inner, rows.spectral, between), Use::kAsIs,
                                 between, Use::kTransposed, inside);
@@ -289,8 +324,7 @@ void Solver::covariance(const Runtime& runtime, const Nodes& nodes, MatrixRef ou
                       rows.spectral.row(rows.cancelled[k]).setZero();
                     }
                     Matrix shrunk = beyond * rows.shrunk;
-                    add_product(inner, 1, inside - beyond * rows.spectral, Use::kAsIs,
-                                spectrum_->vectors, Use::kTransposed, shrunk);
+                    spectrum_->add_expanded(inner, 1, inside - beyond * rows.spectral, shrunk);
                     Matrix free =
                         product(inner, rows.free, reduction_.inverse, Use::kAsIs, Use::kTransposed);
                     out.middleCols(first, count) =
@@ -301,7 +335,7 @@ void Solver::covariance(const Runtime& runtime, const Nodes& nodes, MatrixRef ou
 
 void Solver::draw(const Runtime& runtime, const Nodes& nodes, std::uint64_t seed, MatrixRef out) {
   ensure_spectrum(runtime);
-  const Matrix& vectors = spectrum_->vectors;
+  const Index rank = spectrum_->values().size();
   parallel_ranges(
       runtime, out.rows(), block_height(), flops_per_row() + 100.0 * static_cast<double>(size()),
       [&](Index first, Index count, const Runtime& inner) {
@@ -314,20 +348,20 @@ void Solver::draw(const Runtime& runtime, const Nodes& nodes, std::uint64_t seed
         const Array lambda = nodes.lambda.segment(first, count);
 
         // z is a draw from its prior, with the part that the data inform replaced.
-        Matrix shrunk = Matrix::Zero(count, vectors.rows());
-        Matrix inside = Matrix::Zero(count, vectors.cols());
+        Matrix shrunk = Matrix::Zero(count, reduction_.scale.size());
+Matrix inside = Matrix::Zero(count, rank);
         if (spectrum_->is_deficient()) {
           shrunk =
-              (sigma / lambda.sqrt()).matrix().asDiagonal() * random.normals(count, vectors.rows());
-          add_product(inner, -1, shrunk, Use::kAsIs, vectors, Use::kAsIs, inside);
+              (sigma / lambda.sqrt()).matrix().asDiagonal() * random.normals(count, shrunk.cols());
+inside = -spectrum_->project(inner, shrunk);
         }
-        const Matrix noise = random.normals(count, vectors.cols());
+        const Matrix noise = random.normals(count, rank);
         for (Index i = 0; i < count; ++i) {
-          const Array sd = sigma(i) * (spectrum_->values.array() + lambda(i)).rsqrt();
+          const Array sd = sigma(i) * (spectrum_->values().array() + lambda(i)).rsqrt();
           inside.row(i) += spectrum_->mean(lambda(i)).transpose() +
                            noise.row(i).cwiseProduct(sd.matrix().transpose());
         }
-        add_product(inner, 1, inside, Use::kAsIs, vectors, Use::kTransposed, shrunk);
+        spectrum_->add_expanded(inner, 1, inside, shrunk);
 
         const Matrix free_noise =
             sigma.matrix().asDiagonal() * random.normals(count, length(reduction_.free));

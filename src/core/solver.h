@@ -35,11 +35,15 @@ class Solver {
 
   Index size() const { return prior_.mean.size(); }
   const Reduction& reduction() const { return reduction_; }
+  // The same, with its inverse.
+  const Reduction& whole_reduction(const Runtime& runtime);
   const RidgeCurve& curve() const { return curve_; }
   // A lower bound on the eigenvalues in the curve.
   double smallest() const;
 
   Vector mean(const Runtime& runtime, const Nodes& nodes) const;
+  // A row of conditional means for each lambda.
+  Matrix path(const Runtime& runtime, const Array& lambda) const;
 
   // These need the spectrum, which the first of them to be called computes.
   void row_components(const Runtime& runtime, const Columns& x, const Nodes& nodes, Components out);
@@ -62,9 +66,13 @@ class Solver {
   void ensure_spectrum(const Runtime& runtime);
   Index block_height() const;
   double flops_per_row() const;
-  Matrix unit_rows(const Indices& coefficients) const;
+  Vector dual_mean(double lambda) const;
+ Matrix from_dual(const Runtime& runtime, Matrix dual) const;
+ Matrix unit_rows(const Indices& coefficients) const;
   Loadings project(const Runtime& runtime, Matrix x) const;
-  Matrix outside(const Runtime& runtime, const Matrix& shrunk) const;
+  Loadings coefficient_loadings(const Runtime& runtime, const Indices& coefficients) const;
+ void add_outside(const Runtime& runtime, Loadings& rows) const;
+ Matrix outside(const Runtime& runtime, const Matrix& shrunk) const;
   Matrix to_coefficients(const Runtime& runtime, Matrix free, const Matrix& shrunk) const;
 
   GaussianPrior prior_;

@@ -15,7 +15,7 @@ constexpr double kCollinear = 8;
 SparseModel::SparseModel(const Runtime& runtime, const Reduction& reduction, double dof,
                          const SparsePrior& sparse_prior)
     : prior(sparse_prior),
-      z(reduction.rows() * reduction.scale.asDiagonal()),
+      z(reduction.z->dense(runtime)),
       height(column_heights(z)),
       squares(z.colwise().squaredNorm()),
       response(reduction.response),

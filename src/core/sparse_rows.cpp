@@ -100,6 +100,24 @@ void SparseRows::read(Index first, Index count, Block& out) const {
   }
 }
 
+SparseRows::Block SparseRows::by_columns() const {
+  Block rows;
+  read(0, x_.rows(), rows);
+  Vector scratch(x_.rows());
+  return gather(x_.cols(), [&](auto add) {
+    for (Index i = 0; i < x_.rows(); ++i) {
+      for (Index k = rows.start[i]; k < rows.start[i + 1]; ++k)
+        add(rows.entries[k].column, {i, rows.entries[k].value});
+    }
+    for (const Index j : dense_) {
+      const double* values = x_.read(j, 0, x_.rows(), scratch.data());
+      for (Index i = 0; i < x_.rows(); ++i) {
+        if (values[i] != 0) add(j, {i, values[i]});
+      }
+    }
+  });
+}
+
 void SparseRows::multiply(const Runtime& runtime, Index first, const ConstMatrixRef& b,
                           MatrixRef out) const {
   out.setZero();

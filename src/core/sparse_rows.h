@@ -24,6 +24,8 @@ class SparseRows {
   bool any() const { return !terms_.empty(); }
   const Indices& dense() const { return dense_; }
   void read(Index first, Index count, Block& out) const;
+  // The transpose, of every column: a list for each, whose entries name their rows.
+  Block by_columns() const;
 
   // out = x * b, for some rows.
   void multiply(const Runtime& runtime, Index first, const ConstMatrixRef& b, MatrixRef out) const;

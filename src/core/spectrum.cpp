@@ -2,7 +2,6 @@
 
 #include <Eigen/Jacobi>
 #include <cmath>
-#include <stdexcept>
 
 #include "elimination.h"
 #include "linalg.h"
@@ -12,6 +11,8 @@ namespace {
 
 // Eigenvectors of ZZ' whose values are above this share of the largest need no polishing.
 constexpr double kReliable = 1e-4;
+// Down to this share they still give V to about eight digits, so a sparse Z need not be filled.
+constexpr double kImplicit = 1e-7;
 constexpr int kMaxSweeps = 40;
 
 // One-sided Jacobi rotation of columns i and j of w = Z'U. It mixes entries of one row only, so
@@ -55,33 +56,69 @@ Indices polish(const Runtime& runtime, const Vector& noise, Index doubtful, Matr
   return kept;
 }
 
+// Whether each eigenvalue is accurate as it stands, or belongs to a direction that is only rounding.
+bool is_clear_cut(const Runtime& runtime, const Reduction& reduction, const Eigensystem& system) {
+  for (Index i = 0; system.values(i) < kImplicit * system.values.maxCoeff(); ++i) {
+    const Vector image = reduction.z->transposed_times(runtime, system.vectors.col(i));
+    if ((image.array().abs() > reduction.noise.array()).any()) return false;
+  }
+  return system.values.maxCoeff() > 0;
+}
+
 }  // namespace
 
-Spectrum decompose(const Runtime& runtime, const Reduction& reduction) {
-  const ConstMatrixMap z = reduction.rows();
-  if (z.rows() == 0) return {Matrix(z.cols(), 0), {}, {}, reduction.residual};
-  Matrix left = row_gram(runtime, z, reduction.scale);
-  Vector values(z.rows());
-  if (!runtime.routines->eigen(view(left), values.data())) {
-    throw std::runtime_error(
-        "The eigenvalues of the design did not converge; rescale its columns.");
-  }
-  Matrix w = product(runtime, z, left, Use::kTransposed);
-  w.array().colwise() *= reduction.scale.array();
-  Vector response = product(runtime, left, reduction.response, Use::kTransposed);
-  const Index doubtful = (values.array() < kReliable * values.maxCoeff()).count();
-  const Indices kept = polish(runtime, reduction.noise, doubtful, w, response);
-
-  Spectrum out;
-  out.response = select_rows(response, kept);
-  out.vectors = length(kept) == w.cols() ? std::move(w) : select_columns(w, kept);
-  out.values = out.vectors.colwise().squaredNorm();
-  for (Index j = 0; j < out.values.size(); ++j) out.vectors.col(j) /= std::sqrt(out.values(j));
+Spectrum::Spectrum(const Runtime& runtime, const Reduction& reduction, const TridiagonalBasis& basis)
+    : size_(reduction.z->cols()), residual_(reduction.residual), vectors_(size_, 0) {
+  if (reduction.z->rows() == 0) return;
+  const Eigensystem system = basis.eigen(runtime);
+  Vector response = product(runtime, system.vectors, reduction.response, Use::kTransposed);
+  const Indices kept = reduction.z->sparse() != nullptr && is_clear_cut(runtime, reduction, system)
+                           ? keep_implicit(reduction, system)
+                           : make_explicit(runtime, reduction, system, response);
+  response_ = select_rows(response, kept);
   for (const Index i : kept) response(i) = 0;
-  out.residual = reduction.residual + response.squaredNorm();
-  const double rounding = reduction.response_noise + 100 * kRounding * out.response.norm();
-  if (length(kept) < z.rows() && std::sqrt(out.residual) <= rounding) out.residual = 0;
-  return out;
+  residual_ += response.squaredNorm();
+  const double rounding = reduction.response_noise + 100 * kRounding * response_.norm();
+  if (length(kept) < response.size() && std::sqrt(residual_) <= rounding) residual_ = 0;
+}
+
+Indices Spectrum::keep_implicit(const Reduction& reduction, const Eigensystem& system) {
+  Indices kept;
+  for (Index i = 0; i < system.values.size(); ++i) {
+    if (system.values(i) >= kImplicit * system.values.maxCoeff()) kept.push_back(i);
+  }
+  sparse_ = reduction.z->sparse();
+  values_ = system.values.tail(length(kept));
+  vectors_ = values_.cwiseSqrt().cwiseInverse().asDiagonal() * system.vectors.rightCols(length(kept)).transpose();
+  return kept;
+}
+
+Indices Spectrum::make_explicit(const Runtime& runtime, const Reduction& reduction, const Eigensystem& system, Vector& response) {
+  Matrix w = reduction.z->transposed_times(runtime, system.vectors);
+  const Index doubtful = (system.values.array() < kReliable * system.values.maxCoeff()).count();
+  Indices kept = polish(runtime, reduction.noise, doubtful, w, response);
+  vectors_ = length(kept) == w.cols() ? std::move(w) : select_columns(w, kept);
+  values_ = vectors_.colwise().squaredNorm();
+  for (Index j = 0; j < values_.size(); ++j) vectors_.col(j) /= std::sqrt(values_(j));
+  return kept;
+}
+
+Matrix Spectrum::project(const Runtime& runtime, const ConstMatrixRef& x) const {
+  if (sparse_ == nullptr) return product(runtime, x, vectors_);
+  return product(runtime, sparse_->rows_times_transposed(runtime, x), vectors_, Use::kAsIs, Use::kTransposed);
+}
+
+void Spectrum::add_expanded(const Runtime& runtime, double alpha, const ConstMatrixRef& x, Matrix& out) const {
+  if (sparse_ == nullptr) {
+    add_product(runtime, alpha, x, Use::kAsIs, vectors_, Use::kTransposed, out);
+  } else if (x.rows() > 0) {
+    out += alpha * sparse_->rows_times(runtime, product(runtime, x, vectors_), all_indices(size_));
+  }
+}
+
+Matrix Spectrum::rows(const Runtime& runtime, const Indices& which) const {
+  if (sparse_ == nullptr) return select_rows(vectors_, which);
+  return sparse_->rows_times(runtime, vectors_, which).transpose();
 }
 
 }  // namespace conjugate

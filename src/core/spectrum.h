@@ -4,24 +4,44 @@
 #pragma once
 
 #include "reduction.h"
+#include "tridiagonal.h"
 
 namespace conjugate {
 
-struct Spectrum {
-  Matrix vectors;   // V
-  Vector values;    // the eigenvalues of ZZ'
-  Vector response;  // U'y
-  double residual = 0;
+class Spectrum {
+ public:
+  // `basis` is that of ZZ'. The reduction must outlive the result.
+  Spectrum(const Runtime& runtime, const Reduction& reduction, const TridiagonalBasis& basis);
+
+  // The eigenvalues of ZZ', and U'y.
+  const Vector& values() const { return values_; }
+  const Vector& response() const { return response_; }
+  double residual() const { return residual_; }
 
   // The posterior mean of V'z.
   Vector mean(double lambda) const {
-    return values.array().sqrt() / (values.array() + lambda) * response.array();
+    return values_.array().sqrt() / (values_.array() + lambda) * response_.array();
   }
 
   // Whether some direction of z is left to its prior.
-  bool is_deficient() const { return vectors.cols() < vectors.rows(); }
-};
+  bool is_deficient() const { return values_.size() < size_; }
 
-Spectrum decompose(const Runtime& runtime, const Reduction& reduction);
+  // x V; out += alpha x V'; and some rows of V.
+  Matrix project(const Runtime& runtime, const ConstMatrixRef& x) const;
+  void add_expanded(const Runtime& runtime, double alpha, const ConstMatrixRef& x, Matrix& out) const;
+  Matrix rows(const Runtime& runtime, const Indices& which) const;
+
+ private:
+  Indices keep_implicit(const Reduction& reduction, const Eigensystem& system);
+  Indices make_explicit(const Runtime& runtime, const Reduction& reduction, const Eigensystem& system, Vector& response);
+
+  Index size_;
+  Vector values_;
+  Vector response_;
+  double residual_;
+  // V, unless it would be the dense form of a sparse Z. Then V = Z' vectors'.
+  Matrix vectors_;
+  const SparseShrunk* sparse_ = nullptr;
+};
 
 }  // namespace conjugate

@@ -35,6 +35,20 @@ inline void stage_column(const Routines& routines, const Columns& x, Index colum
   }
 }
 
+inline double total_weight(const double* weights, Index rows) {
+  long double sum = weights == nullptr ? static_cast<long double>(rows) : 0;
+  for (Index i = 0; weights != nullptr && i < rows; ++i) sum += weights[i];
+  return static_cast<double>(sum);
+}
+
+// Centres a column of weighted values. Reflecting u = root / |root| onto the first axis then empties
+// the first row of the centred column c, and leaves c[i] - u[i] c[0] / (1 + u[0]) in the others.
+inline void drop_mean_row(const Vector& values, double mean, const Vector& root, double weight,
+                          Eigen::Ref<Vector> out) {
+  const double reflected = (values(0) - mean * root(0)) / (std::sqrt(weight) + root(0));
+  out = values.tail(out.size()) - (mean + reflected) * root.tail(out.size());
+}
+
 inline void fill_root_weights(const double* weights, Index first, Eigen::Ref<Vector> out) {
   if (weights == nullptr) {
     out.setOnes();

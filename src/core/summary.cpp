@@ -4,6 +4,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "elimination.h"
+#include "sparse_summary.h"
 #include "tall_reader.h"
 
 namespace conjugate {
@@ -49,12 +51,10 @@ Scans summarise_tall(const Runtime& runtime, TallReader reader, MatrixRef factor
   return reader.scans();
 }
 
-// Reflecting u = sqrt(w / sum(w)) onto the first axis empties the first row of the centred data c,
-// and leaves c[i] - u[i] c[0] / (1 + u[0]) in the others.
 Scans summarise_wide(const Runtime& runtime, const Columns& x, const double* weights,
                      MatrixRef factor, Reading& reading) {
   const Index n = x.rows();
-  const double norm = std::sqrt(reading.weight);
+  
   Vector root(n);
   fill_root_weights(weights, 0, root);
   reading.mean = x.block(0, 1).transpose();
@@ -68,9 +68,9 @@ Scans summarise_wide(const Runtime& runtime, const Columns& x, const double* wei
         for (Index j = first; j < first + count; ++j) {
           stage_column(routines, x, j, 0, n, reading.mean(j), root.data(), values.data(), scans[j]);
           const double excess = routines.dot(root.data(), values.data(), n) / reading.weight;
-          const double reflected = (values(0) - excess * root(0)) / (norm + root(0));
+          
           reading.mean(j) += excess;
-          factor.col(j) = values.tail(n - 1) - (excess + reflected) * root.tail(n - 1);
+          drop_mean_row(values, excess, root, reading.weight, factor.col(j));
           reading.spread(j) =
               std::sqrt(routines.dot(factor.col(j).data(), factor.col(j).data(), n - 1));
         }
@@ -78,14 +78,16 @@ Scans summarise_wide(const Runtime& runtime, const Columns& x, const double* wei
   return scans;
 }
 
+Vector mean_difference(const Summary& a, const Summary& b) {
+  return std::sqrt(a.weight * b.weight / (a.weight + b.weight)) * (a.mean - b.mean);
+}
+
 }  // namespace
 
 Reading summarise(const Runtime& runtime, const Columns& x, const double* weights,
                   MatrixRef factor) {
   Reading reading;
-  long double weight = weights == nullptr ? static_cast<long double>(x.rows()) : 0;
-  for (Index i = 0; weights != nullptr && i < x.rows(); ++i) weight += weights[i];
-  reading.weight = static_cast<double>(weight);
+  reading.weight = total_weight(weights, x.rows());
   const SparseRows sparse(x);
   const Scans scans = x.rows() > x.cols()
                           ? summarise_tall(runtime, {x, sparse, weights}, factor, reading)
@@ -118,15 +120,22 @@ Matrix correlation(const Runtime& runtime, const Summary& data) {
 }
 
 Matrix merged_factor(const Runtime& runtime, const Summary& a, const Summary& b, bool intercept) {
-  Matrix stack(a.factor.rows() + b.factor.rows() + 1, a.factor.cols());
-  stack.topRows(a.factor.rows()) = a.factor;
-  stack.middleRows(a.factor.rows(), b.factor.rows()) = b.factor;
-  stack.bottomRows(1) =
-      std::sqrt(a.weight * b.weight / (a.weight + b.weight)) * (a.mean - b.mean).transpose();
+  Matrix stack(factor_height(a) + factor_height(b) + 1, a.mean.size());
+  fill_factor(a, stack.topRows(factor_height(a)));
+  fill_factor(b, stack.middleRows(factor_height(a), factor_height(b)));
+  stack.bottomRows(1) = mean_difference(a, b).transpose();
   const Index varying = stack.cols() - (intercept ? 1 : 0);
   if (stack.rows() < varying) return stack;
-  runtime.routines->triangularise(view(stack.rightCols(varying)));
-  return stack.topRows(varying);
+  // Elimination skips the zeros of a triangle, so a few rows are added in quadratic time.
+  Elimination work(runtime, std::move(stack), {});
+  for (Index j = 0; j < a.mean.size(); ++j) {
+    if (work.has_remainder(j)) work.eliminate(j);
+  }
+  return work.rows().topRows(varying);
+}
+
+Vector merged_spread(const Summary& a, const Summary& b) {
+  return (a.spread.cwiseAbs2() + b.spread.cwiseAbs2() + mean_difference(a, b).cwiseAbs2()).cwiseSqrt();
 }
 
 }  // namespace conjugate

@@ -3,16 +3,26 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "columns.h"
+#include "sparse_matrix.h"
 
 namespace conjugate {
+
+// Centring would fill a wide sparse matrix, so its summary keeps rows A in place of F. A'A is the
+// weighted cross-product before centring, and `root` is what A holds, or would, for an intercept.
+struct Uncentred {
+  SparseMatrix rows;
+  Vector root;
+};
 
 struct Summary {
   double weight;          // the sum of the weights
   Vector mean;            // 1 for an intercept
   Vector spread;          // the norm of each column of F
-  ConstMatrixMap factor;  // F, whose column for an intercept is zero
+  ConstMatrixMap factor;  // F, whose column for an intercept is zero; empty if `sparse` is set
+  std::optional<Uncentred> sparse;
 };
 
 // What one reading of the rows gives beside F. A mean is not finite if any value is not.
@@ -42,5 +52,8 @@ Matrix correlation(const Runtime& runtime, const Summary& data);
 
 // The factor of the rows of both summaries: theirs stacked, with a row for the difference of means.
 Matrix merged_factor(const Runtime& runtime, const Summary& a, const Summary& b, bool intercept);
+
+// The column norms of that factor.
+Vector merged_spread(const Summary& a, const Summary& b);
 
 }  // namespace conjugate

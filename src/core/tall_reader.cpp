@@ -1,7 +1,5 @@
 #include "tall_reader.h"
 
-#include <numeric>
-
 #include "elimination.h"
 
 namespace conjugate {
@@ -210,8 +208,7 @@ bool TallReader::are_explained(const Runtime& runtime, const Matrix& combination
 
 // Householder QR, with each block stacked under the R of the blocks before it.
 Matrix TallReader::qr_factor(const Runtime& runtime) {
-  Indices all(x_.cols());
-  std::iota(all.begin(), all.end(), 0);
+  const Indices all = all_indices(x_.cols());
   const Index step = std::min(x_.rows(), ceil_div(4 * width_, kBlockRows) * kBlockRows);
   std::vector<Matrix> factors(stripe_count());
   read_stripes(runtime, [&](Index stripe, Index first, Index end, const Runtime& inner) {

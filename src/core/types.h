@@ -2,6 +2,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <numeric>
 #include <vector>
 
 #include "view.h"
@@ -19,6 +20,12 @@ using Indices = std::vector<Index>;
 template <typename Container>
 Index length(const Container& x) {
   return static_cast<Index>(x.size());
+}
+
+inline Indices all_indices(Index count) {
+  Indices out(count);
+  std::iota(out.begin(), out.end(), 0);
+  return out;
 }
 
 inline Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
