@@ -25,6 +25,10 @@ cpp_builds <- function() {
     .Call(`_conjugate_cpp_builds`)
 }
 
+cpp_is_plain <- function(values) {
+    .Call(`_conjugate_cpp_is_plain`, values)
+}
+
 cpp_incomplete_rows <- function(columns, runtime) {
     .Call(`_conjugate_cpp_incomplete_rows`, columns, runtime)
 }
@@ -167,6 +171,14 @@ cpp_solver_curve <- function(solver) {
 
 cpp_curve_terms <- function(curve, lambda) {
     .Call(`_conjugate_cpp_curve_terms`, curve, lambda)
+}
+
+cpp_symmetric_eigen <- function(x, runtime) {
+    .Call(`_conjugate_cpp_symmetric_eigen`, x, runtime)
+}
+
+cpp_least_squares <- function(x, y, runtime) {
+    .Call(`_conjugate_cpp_least_squares`, x, y, runtime)
 }
 
 cpp_whitening_transform <- function(solver, intercept, runtime) {

@@ -30,7 +30,7 @@ add_data <- function(fit, newdata, weights = NULL) {
 
 #' @export
 add_data.bayes_lm <- function(fit, newdata, weights = NULL) {
-  weights <- rlang::enquo(weights)
+  weights <- if (!missing(weights)) rlang::enquo(weights)
   if (fit$prior_only) {
     fit[c("summary", "rows", "prior_only")] <- list(NULL, list(), FALSE)
     fit$call$prior_only <- NULL
@@ -45,38 +45,38 @@ add_data.bayes_lm <- function(fit, newdata, weights = NULL) {
       summarise_like(fit$design, newdata, new_selection(weights, NULL, NULL))
     ))
   }
-  rows <- read_further_rows(fit, newdata, weights, adding = TRUE)
+  rows <- read_further_rows(fit$design, newdata, weights, adding = TRUE)
   if (is.null(fit$summary)) {
     check_levels_seen(fit$design, rows)
   }
   if (row_count(learning_rows(rows)) == 0 && !is.null(fit$summary)) {
     rows$checksum <- rows_checksum(fit$design, rows)
     if (is.null(fit$dropped)) {
-      fit$rows <- c(fit$rows, list(rows))
+      fit$rows <- append_batch(fit$rows, rows, fit$design)
     }
     return(fit)
   }
   learn(fit, rows)
 }
 
-read_further_rows <- function(fit, newdata, weights, adding = FALSE) {
-  rows <- read_new_rows(fit$design, newdata, response = TRUE)
-  weights <- rlang::eval_tidy(weights, if (is.data.frame(newdata)) newdata) %||%
-    new_weights(fit$design, newdata)
-  if (is.null(fit$design$terms)) {
+read_further_rows <- function(design, newdata, weights, adding = FALSE) {
+  rows <- read_new_rows(design, newdata, response = TRUE)
+  weights <- evaluate_in(weights, if (is.data.frame(newdata)) newdata) %||%
+    new_weights(design, newdata)
+  if (is.null(design$terms)) {
     weights <- weights %||% newdata[["weights"]]
   }
-  if (is.null(weights) && !is.null(fit$design$weights)) {
+  if (is.null(weights) && !is.null(design$weights)) {
     refuse(c(
-      "The fit has the weights {.code {deparse1(fit$design$weights[[2]])}}, which {.arg newdata}
+      "The fit has the weights {.code {deparse1(design$weights[[2]])}}, which {.arg newdata}
       does not provide.",
       i = "Add their columns to {.arg newdata}, or give {.arg weights}."
     ))
   }
-  subset <- if (!is.null(fit$design$subset)) evaluate_columns(fit$design$subset, newdata)
-  if (adding && is.null(subset) && !is.null(fit$design$subset)) {
+  subset <- if (!is.null(design$subset)) evaluate_columns(design$subset, newdata)
+  if (adding && is.null(subset) && !is.null(design$subset)) {
     refuse(
-      "The fit has the subset {.code {deparse1(fit$design$subset[[2]])}}, so {.arg newdata} must
+      "The fit has the subset {.code {deparse1(design$subset[[2]])}}, so {.arg newdata} must
       have its columns."
     )
   }
@@ -84,7 +84,7 @@ read_further_rows <- function(fit, newdata, weights, adding = FALSE) {
     rows,
     subset,
     weights,
-    if (is.null(fit$design$terms)) "na.fail" else fit$design$na_action
+    if (is.null(design$terms)) "na.fail" else design$na_action
   )
 }
 

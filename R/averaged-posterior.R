@@ -72,7 +72,7 @@ posterior_covariance.averaged_posterior <- function(fit) {
     nodes$weight * nodes$variance,
     conjugate_runtime()
   )
-  ifelse(within == 0, 0, within * t_variance(nodes$df)) + gaps %*% (nodes$weight * t(gaps))
+  ifelse(within == 0, 0, within * t_variance(nodes$df)) + multiply(gaps, nodes$weight * t(gaps))
 }
 
 #' @export

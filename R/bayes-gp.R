@@ -139,35 +139,6 @@ read_noise <- function(quosure, weights, data) {
   list(sigma2 = typical, weights = rlang::quo_set_expr(quosure, expression), known = TRUE)
 }
 
-# The observed gradients in the rows in use.
-gradient_values <- function(fit, gradients, rows) {
-  if (is.null(gradients)) {
-    return(list())
-  }
-  if (is.matrix(gradients)) {
-    gradients <- as.data.frame(gradients)
-  }
-  ok <- is.list(gradients) &&
-    rlang::is_dictionaryish(gradients) &&
-    all(lengths(gradients) == rows$size) &&
-    all(vapply(gradients, function(x) is.numeric(x) || all(is.na(x)), NA))
-  check_that(
-    ok,
-    gradients,
-    "gradients",
-    "a named list with a number for each row, such as list(x = -force_x)"
-  )
-  check_gradient_names(fit, names(gradients), "gradients")
-  lapply(gradients, function(x) take(as.double(x), rows$index))
-}
-
-# For each variable, a formula that gives all the gradients in new data.
-gradient_formulas <- function(quosure, names, data) {
-  if (length(names) > 0) {
-    lapply(stats::setNames(nm = names), function(name) column_formula(quosure, data))
-  }
-}
-
 check_gp_size <- function(n) {
   check_memory(
     3 * as.double(n)^2,
@@ -215,7 +186,7 @@ check_observations <- function(fit, sites) {
 
 #' @export
 add_data.bayes_gp <- function(fit, newdata, weights = NULL) {
-  rows <- read_further_rows(fit, newdata, rlang::enquo(weights), adding = TRUE)
+  rows <- read_further_rows(fit$design, newdata, rlang::enquo(weights), adding = TRUE)
   check_levels_seen(fit$design, rows)
   gradients <- NULL
   if (length(fit$gradients) > 0) {
@@ -237,7 +208,7 @@ add_data.bayes_gp <- function(fit, newdata, weights = NULL) {
   }
   fit$continued <- TRUE
   rows$checksum <- rows_checksum(fit$design, rows)
-  fit$rows <- c(fit$rows, list(rows))
+  fit$rows <- append_batch(fit$rows, rows, fit$design)
   fit$summary$n <- fit$summary$n + row_count(learning_rows(rows))
   observe(fit, sites)
 }

@@ -21,12 +21,12 @@
 #' fit. A term like `rank(x)` that cannot be frozen is fitted, but refused for new rows.
 #'
 #' @section Sparse matrices:
-#' With more rows than columns, a sparse `x` is read as it is into the usual small summary. With more
-#' columns than rows it is kept, and the ridge and normal priors, the lasso path and their verbs
-#' need only a few matrices of rows by rows. Three jobs work on a dense copy of a wide `x`: sampling,
-#' whose draws are about as large; a prior given by a matrix, or flat for many or collinear columns;
-#' and a fit whose columns differ so much in scale that accuracy demands it, which standardising
-#' avoids.
+#' With more rows than columns, a sparse `x` is read as it is into the usual small summary. With
+#' more columns than rows it is kept, and the ridge and normal priors, the lasso path and their
+#' verbs need only a few matrices of rows by rows. Three jobs work on a dense copy of a wide `x`:
+#' sampling, whose draws are about as large; a prior given by a matrix, or flat for many or
+#' collinear columns; and a fit whose columns differ so much in scale that accuracy demands it,
+#' which standardising avoids.
 #'
 #' @param formula A formula, as for [lm()], or a [data_summary()].
 #' @param data A data frame, list or environment, or one of the large sources listed under

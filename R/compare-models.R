@@ -6,9 +6,8 @@
 #' The posterior probabilities take the models as equally likely beforehand. An improper prior puts
 #' an arbitrary constant in the evidence, which cancels only between models that share it. So
 #' evidence is shown for the largest group of models that agree on whether the intercept is flat and
-#' whether
-#' \eqn{\sigma^2} has its default prior, and is `NA` for the rest. A Gaussian process's evidence is
-#' that at its hyperparameters.
+#' whether \eqn{\sigma^2} has its default prior, and is `NA` for the rest. A Gaussian process's
+#' evidence is that at its hyperparameters.
 #'
 #' @param ... Two or more fitted models, optionally named.
 #' @param newdata A data frame with the rows that the models were fitted to, if they do not hold

@@ -9,8 +9,7 @@
 # Evaluates a parsed formula on its first data. Returns the design, as yet without levels, and the
 # rows.
 read_design <- function(design, data) {
-  code <- as.call(c(quote(list), unname(design$expressions)))
-  objects <- own_copy(find_objects(all.vars(code), data, design$env), data)
+  objects <- own_copy(find_objects(names_in(design$expressions), data, design$env), data)
   env <- if (is.environment(data)) data else design$env
   values <- evaluate_variables(design$expressions, objects, env)
   size <- NROW(values[[1]])
@@ -25,7 +24,7 @@ read_design <- function(design, data) {
     is_input <- is_input | names(objects) %in% bare | size > 1 & vapply(objects, NROW, 0) == size
   }
   inputs <- objects[is_input]
-  design$inputs <- vapply(inputs, input_type, "")
+  design$inputs <- input_types(inputs)
   design$env <- topenv(env)
   if (length(computed) > 0) {
     design <- freeze_terms(design, computed, values, objects, env)
@@ -37,8 +36,11 @@ read_design <- function(design, data) {
     size,
     data
   )
-  design$text <- names(values)[vapply(values, is.character, NA)]
-  list(design = design, rows = with_factors(rows, design))
+  if (!all(cpp_is_plain(values))) {
+    design$text <- names(values)[vapply(values, is.character, NA)]
+    rows <- with_factors(rows, design)
+  }
+  list(design = design, rows = rows)
 }
 
 freeze_terms <- function(design, computed, values, objects, env) {
@@ -52,11 +54,11 @@ freeze_terms <- function(design, computed, values, objects, env) {
       design$dependent <- c(design$dependent, names(values)[i])
     }
   }
-  calls <- as.call(c(quote(list), unname(design$expressions[computed])))
+  calls <- as.expression(design$expressions[computed])
   design$env <- capture_environment(
-    setdiff(all.vars(calls), names(inputs)),
+    setdiff(names_in(calls), names(inputs)),
     env,
-    setdiff(all.names(calls), c("list", names(inputs)))
+    setdiff(all.names(calls), names(inputs))
   )
   design
 }
@@ -95,14 +97,7 @@ freeze_design <- function(design, rows, contrasts = NULL) {
     ))
   }
   names <- predictor_names(design)
-  design$variables <- Map(
-    describe_variable,
-    rows$values[names],
-    design$expressions[names],
-    names,
-    list(rows$index),
-    names %in% design$text
-  )
+  design$variables <- describe_variables(design, rows$values[names], rows$index)
   design$text <- NULL
   code_design(design, row_count(rows), contrasts)
 }
@@ -154,11 +149,8 @@ with_columns <- function(design, n) {
   names <- over_terms(
     design,
     function(variable, name, code) {
-      paste0(
-        name,
-        if (code == 2 && !is.null(variable$levels)) variable$levels else variable$labels,
-        recycle0 = TRUE
-      )
+      labels <- if (code == 2 && !is.null(variable$levels)) variable$levels else variable$labels
+      if (identical(labels, "")) name else paste0(name, labels, recycle0 = TRUE)
     },
     function(a, b) paste(a, b, sep = ":")
   )
@@ -217,43 +209,4 @@ check_design_size <- function(design, n) {
       max(widths)
     )
   )
-}
-
-as_columns <- function(rows, terms) {
-  list(terms = terms, size = rows$size, rows = rows$index)
-}
-
-matrix_columns <- function(x) {
-  list(terms = list(list(list(x, NULL))), size = nrow(x), rows = NULL)
-}
-
-# The design matrix as the core reads it: for each term, its variables' values and codings.
-design_columns <- function(design, rows, intercept = design$intercept) {
-  at <- term_variables(design)
-  values <- rows$values[at$name]
-  terms <- vector("list", length(design$codings))
-  for (k in seq_along(values)) {
-    variable <- design$variables[[at$variable[k]]]
-    part <- list(values[[k]], NULL)
-    if (!is.null(variable$levels)) {
-      value <- as_factor(values[[k]])
-      part <- list(value, coding_table(variable, value, at$code[k]))
-    }
-    terms[[at$term[k]]] <- c(terms[[at$term[k]]], list(part))
-  }
-  as_columns(rows, c(if (intercept) list(list()), terms))
-}
-
-# The sum of the offsets in all `size` rows, or NULL.
-total_offset <- function(design, rows) {
-  if (length(design$offsets) > 0) {
-    Reduce(
-      `+`,
-      lapply(design$offsets, function(name) {
-        value <- rows$values[[name]]
-        check_that(is.numeric(value) && NCOL(value) == 1, value, name, "one number for each row")
-        as.double(value)
-      })
-    )
-  }
 }

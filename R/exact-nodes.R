@@ -37,6 +37,10 @@ gauss_nodes <- function(model, nodes) {
   middle <- if (length(span) > 0 && all(is.finite(span))) mean(span) else centre
   side <- if (centre <= middle) 1 else -1
   factor <- stats::plogis(side * (nodes$t - middle))
+  # A posterior that reaches past both ends of the spectrum is too wide for any such rule.
+  if (max(factor) > 0.9999) {
+    return(NULL)
+  }
   probe <- marginal_probe(model, nodes)
   wanted <- probe(nodes)
   for (size in c(3, 6, 12, 20, 32)) {
@@ -59,12 +63,19 @@ gauss_nodes <- function(model, nodes) {
 marginal_probe <- function(model, nodes) {
   curve <- model$curve
   d <- if (curve$largest > 0) {
-    exp(seq.int(log(curve$smallest), log(curve$largest), length.out = 2 + log(curve$largest / curve$smallest) %/% 2))
+    exp(seq.int(
+      log(curve$smallest),
+      log(curve$largest),
+      length.out = 2 + log(curve$largest / curve$smallest) %/% 2
+    ))
   }
   d <- c(d, if (length(curve$diagonal) < sum(model$prior$penalty > 0)) 0, Inf)
   typical <- nodes$lambda[which.max(nodes$weight)]
   curve$residual <- 0
-  signal <- sqrt(pmin(sum(curve$response^2), cpp_curve_terms(curve, typical)$squares * (1 + d / typical)) * (d > 0 & d < Inf))
+  signal <- sqrt(
+    pmin(sum(curve$response^2), cpp_curve_terms(curve, typical)$squares * (1 + d / typical)) *
+      (d > 0 & d < Inf)
+  )
   signal[is.na(signal)] <- 0
   components <- function(at) {
     lambda <- rep(at$lambda, each = length(d))

@@ -1,15 +1,13 @@
 # The engine for Gaussian priors. Given lambda the posterior is conjugate; at most one scale, lambda
 # or sigma^2, is integrated out on a grid. The posterior holds:
 #   prior, curve   the resolved prior, and the core's ridge curve
-#   noise          `known`, or the `df` and `squares` of an Inv-chi^2 prior, if not on the grid
+#   noise          `known`, or the `df` and `squares` of an Inv-chi^2 prior; empty if on the grid
 #   grid           the name, law and panels of the parameter on the grid, if any
 #   nodes          lambda, the scale of sigma^2, and the weight of each component
 
 #' @export
 fit_posterior.gaussian_prior <- function(prior, fit) {
-  # A plain list is read several times faster than one with a class.
   prior <- unclass(prior)
-  fit <- unclass(fit)
   summary <- observed_summary(fit)
   grid <- if (is.list(prior$lambda)) prior$lambda
   model <- c(list(prior = prior), noise_model(fit$sigma2, prior, grid))

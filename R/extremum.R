@@ -16,7 +16,7 @@
 #'   commonest levels.
 #' @param n A whole number: how many draws.
 #' @param newdata A data frame to take the range and typical values from, in place of the fit's
-#'   rows.
+#'   rows. A fit that holds no rows needs either this, or `range` and every other predictor in `at`.
 #' @return A result as from [derived()], with `quantile()`, `summary()`, `plot()` and
 #'   [probability()]. Its elements include `draws` of the point, the curve's `height` there, and
 #'   `at_edge`, the share of draws at an end of the range. A quadratic adds `probability_maximum`

@@ -52,6 +52,9 @@ tidy_call <- function(call, name = if ("formula" %in% names(call)) "bayes_lm" el
 
 # Adds a batch of rows to a fit's summary, and solves for the posterior.
 learn <- function(fit, rows) {
+  # A plain list is read several times faster than one with a class.
+  class <- oldClass(fit)
+  fit <- unclass(fit)
   if (!is.null(fit$summary)) {
     fit <- with_levels_of(fit, rows)
   }
@@ -62,11 +65,11 @@ learn <- function(fit, rows) {
     merge_summaries(fit$summary, read$summary, fit$design$intercept)
   }
   if (is.null(fit$dropped)) {
-    fit$rows <- c(fit$rows, list(read$rows))
+    fit$rows <- append_batch(fit$rows, read$rows, fit$design)
   } else {
     fit$dropped <- fit$dropped + length(rows$omitted)
   }
-  solve_fit(fit)
+  `class<-`(solve_fit(fit), class)
 }
 
 solve_fit <- function(fit) {
@@ -107,46 +110,4 @@ with_levels_of <- function(fit, rows) {
 # The summary that the likelihood sees. A prior-only fit reads its own only to scale the prior.
 observed_summary <- function(fit) {
   if (fit$prior_only) empty_summary(length(fit$design$names)) else fit$summary
-}
-
-# The fit's batches of rows, checked against changes made in place since they were read.
-stored_rows <- function(fit, required = TRUE) {
-  if (required && length(fit$rows) == 0) {
-    refuse(
-      "This fit holds a summary of its data, not the rows. Pass the rows that you want as
-      {.arg newdata}."
-    )
-  }
-  for (rows in fit$rows) {
-    if (rows_checksum(fit$design, rows) != rows$checksum) {
-      refuse(c(
-        "The data have been changed in place since the fit, as {.fn data.table::set} does.",
-        i = "The posterior is unaffected. Pass the rows that you want as {.arg newdata}, or fit
-        again."
-      ))
-    }
-  }
-  fit$rows
-}
-
-# The positions, among all the rows given, of those dropped for missing values.
-omitted_rows <- function(batches) {
-  omitted <- lapply(batches, `[[`, "omitted")
-  starts <- cumsum(c(0, vapply(batches, row_count, 0) + lengths(omitted)))
-  if (any(lengths(omitted) > 0)) {
-    structure(
-      unlist(Map(`+`, lapply(omitted, unclass), starts[seq_along(omitted)])),
-      class = class(Find(length, omitted))
-    )
-  }
-}
-
-# The complete rows of `newdata`, response and weights included; by default, the fit's own.
-observed_rows <- function(fit, newdata) {
-  if (is.null(newdata)) {
-    return(stored_rows(fit))
-  }
-  rows <- read_further_rows(fit, newdata, NULL)
-  check_levels_seen(fit$design, rows)
-  list(rows)
 }

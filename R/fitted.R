@@ -33,11 +33,3 @@ residuals.bayes_fit <- function(object, type = c("response", "pearson"), newdata
   })
   stats::naresid(omitted_rows(batches), join_batches(residuals))
 }
-
-row_response <- function(rows) {
-  as.double(take(rows$values[[1]], rows$index))
-}
-
-row_weights <- function(rows) {
-  rows$weights %||% rep(1, row_count(rows))
-}

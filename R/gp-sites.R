@@ -48,8 +48,10 @@ times_covariance_root <- function(features, cov, names) {
     return(features * rep(sqrt(cov), each = nrow(features)))
   }
   parts <- scaled_eigen(cov, design, "cov")
-  features[, parts$used, drop = FALSE] %*%
-    (parts$scale * parts$vectors * rep(sqrt(parts$values), each = length(parts$scale)))
+  multiply(
+    features[, parts$used, drop = FALSE],
+    parts$scale * parts$vectors * rep(sqrt(parts$values), each = length(parts$scale))
+  )
 }
 
 # Sites for some rows: their values or, if the rows ask for a `gradient`, their derivatives.
@@ -64,50 +66,6 @@ new_sites <- function(fit, rows) {
   }
   sites$trend <- (if (is.null(rows$gradient)) all else slopes)[, trend, drop = FALSE]
   structure(sites, columns = attr(all, "columns"))
-}
-
-# The derivative of f(rows) in one data column, by extrapolated central differences. This carries a
-# gradient through terms such as I(1 / r), and is exact for the column itself.
-differentiate <- function(fit, rows, name, f) {
-  frame <- input_frame(fit, list(rows))
-  x <- frame[[name]]
-  span <- fit$design$spans[[name]]
-  if (span == 0) {
-    span <- max(abs(x), 1, na.rm = TRUE)
-  }
-  step <- pmax(2e-4 * pmin(span, pmax(abs(x), 1e-2 * span)), 1e-12 * abs(x))
-  slope <- function(step) {
-    at <- function(values) f(read_new_rows(fit$design, replace(frame, name, list(values))))
-    (at(x + step) - at(x - step)) / ((x + step) - (x - step))
-  }
-  fine <- slope(step)
-  fine + (fine - slope(2 * step)) / 3
-}
-
-check_gradient_names <- function(fit, names, arg) {
-  frame <- input_frame(fit, thin_rows(fit$rows[1], 1))
-  allowed <- setdiff(
-    intersect(names(fit$design$spans), plain_inputs(frame)),
-    discrete_inputs(fit$design, frame)
-  )
-  check_that(
-    is.character(names) && all(names %in% allowed),
-    names,
-    arg,
-    paste0("for numeric variables of the formula (", some(allowed), ")")
-  )
-  check_differentiable(fit$kernel)
-}
-
-check_gradient_request <- function(fit, gradient, interval) {
-  if (!inherits(fit, "bayes_gp")) {
-    refuse("{.arg gradient} needs a fit from {.fn bayes_gp}.")
-  }
-  check_that(length(gradient) == 1, gradient, "gradient", "the name of one variable")
-  check_gradient_names(fit, gradient, "gradient")
-  if (interval == "prediction") {
-    refuse('A gradient has a band for the function only. Use {.code interval = "credible"}.')
-  }
 }
 
 take_sites <- function(sites, at) {

@@ -1,7 +1,8 @@
 # The space of a Gaussian process's hyperparameters. All of it is set by the scales of the data, so
 # the search is the same in any units.
-#   table      a row for each kernel parameter, then each noise variance; `free` numbers the
-#   estimated values     their fixed or typical values
+#   table      a row for each kernel parameter, then each noise variance
+#              (`free` numbers the estimated ones)
+#   values     their fixed or typical values
 #   position   for each, its place in the vector that the search moves
 #   profiled, amplitude   whether a common factor is maximised out, and which rows it multiplies
 #   lower, upper, laws, starts, family   for the search's vector, on the log scale

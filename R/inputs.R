@@ -6,7 +6,14 @@ input_frame <- function(fit, batches = stored_rows(fit), most = Inf, names = NUL
   frames <- lapply(batches, function(rows) {
     columns <- if (is.null(design$terms)) {
       at <- stats::setNames(seq_along(design$variables$x$labels), design$variables$x$labels)
-      lapply(take(at, names), function(j) unname(rows$values$x[rows$index, j]))
+      at <- take(at, names)
+      check_memory(
+        4 * length(rows$index) * length(at),
+        "A slice through every column",
+        'Try plot(fit, "coefficients").'
+      )
+      x <- unname(as.matrix(rows$values$x[rows$index, at, drop = FALSE]))
+      lapply(stats::setNames(seq_along(at), names(at)), function(j) x[, j])
     } else {
       bare <- Filter(is.name, design$expressions[c(names(design$variables), design$offsets)])
       known <- c(
@@ -15,7 +22,7 @@ input_frame <- function(fit, batches = stored_rows(fit), most = Inf, names = NUL
       )
       lapply(known[names %||% predictor_inputs(design)], take, rows$index)
     }
-    structure(columns, class = "data.frame", row.names = seq_along(rows$index))
+    as_frame(columns, length(rows$index))
   })
   frame <- if (length(frames) == 1) frames[[1]] else do.call(rbind, frames)
   structure(
@@ -31,6 +38,6 @@ response_name <- function(fit) {
 
 # The names of the data columns behind some of the formula's variables.
 predictor_inputs <- function(design, variables = c(names(design$variables), design$offsets)) {
-  names <- all.vars(as.call(c(quote(list), design$expressions[variables])))
+  names <- names_in(design$expressions[variables])
   names[match(names, names(design$inputs), 0) > 0]
 }

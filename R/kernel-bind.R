@@ -1,8 +1,7 @@
 # A bound kernel is a kernel applied to the columns of a matrix of sites, as the core reads it:
 #   leaves      for each, its shape, order, columns and first parameter
 #   terms, values
-#   parameters  a data frame with a row for each value: its leaf, role, input, and what the user
-#   gave
+#   parameters  a data frame with each value's leaf, role, input, and what the user gave
 
 # `columns` gives, for each leaf, its named positions among the sites' columns.
 bind_kernel <- function(kernel, columns) {
@@ -139,16 +138,4 @@ function_table <- function(leaf, a, b) {
     out[, known] <- values
   }
   out
-}
-
-# Refuses derivatives of a process that has none.
-check_differentiable <- function(kernel) {
-  for (leaf in kernel$leaves) {
-    if (inherits(leaf, "kernel_function") || identical(leaf[["nu"]], 0.5)) {
-      refuse(
-        "Gradients need a differentiable kernel, which {.code {format(leaf)}} is not known to be.
-        Use {.fn kernel_se} or {.fn kernel_matern}."
-      )
-    }
-  }
 }

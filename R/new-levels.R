@@ -37,9 +37,20 @@ recoding_map <- function(from, to) {
   rows <- covering_rows(from)
   old <- cpp_design_matrix(design_columns(from, rows))
   new <- cpp_design_matrix(design_columns(to, rows))
-  map <- qr.coef(qr(old), new)
-  map[is.na(map) | abs(map) < 1e-10] <- 0
-  if (max(abs(old %*% map - new)) > 1e-8) {
+  # Most columns are as they were. The rest are solved for, sparsest first so that zeros stay zeros.
+  same <- match(to$names, from$names)
+  map <- matrix(0, ncol(old), ncol(new))
+  map[cbind(same, seq_along(same))[!is.na(same), , drop = FALSE]] <- 1
+  new[, !is.na(same)] <- new[, !is.na(same)] - old[, same[!is.na(same)]]
+  changed <- which(colSums(new != 0) > 0)
+  if (length(changed) == 0) {
+    return(map)
+  }
+  order <- order(colSums(old != 0))
+  old <- old[, order, drop = FALSE]
+  change <- cpp_least_squares(old, new[, changed, drop = FALSE], conjugate_runtime())
+  map[order, changed] <- map[order, changed] + change
+  if (max(abs(multiply(old, change) - new[, changed])) > 1e-8) {
     refuse(
       "The new factor levels cannot be expressed in the columns fitted so far. Fit all the rows at
       once."

@@ -2,6 +2,28 @@
 read_new_rows <- function(design, data, response = FALSE, arg = "newdata") {
   data <- if (is.null(design$terms)) matrix_data(design, data, response) else check_data(data, arg)
   wanted <- c(if (response) names(design$expressions)[1], names(design$variables), design$offsets)
+  # Numbers that the formula uses as they stand, and that arrive as such, need no more work.
+  values <- if (is.data.frame(data)) .subset(data, wanted) else vector("list", length(wanted))
+  ready <- cpp_is_plain(values) &
+    design$inputs[wanted] %in% "numeric" &
+    lengths(design$expressions[wanted]) == 1 &
+    !wanted %in% matrix_names(design)
+  if (all(ready) && length(wanted) > 0 && !anyDuplicated.default(names(data))) {
+    return(new_rows(
+      if (response) own_copy(values, data) else values,
+      list(),
+      length(values[[1]]),
+      data
+    ))
+  }
+  compute_new_rows(design, data, wanted, response, arg)
+}
+
+matrix_names <- function(design) {
+  names(design$variables)[lengths(lapply(design$variables, `[[`, "labels"), FALSE) != 1]
+}
+
+compute_new_rows <- function(design, data, wanted, response, arg) {
   for (name in design$dependent[design$dependent %in% wanted]) {
     refuse(c(
       "{.var {name}} cannot be computed for new rows, since its value in a row depends on the other
@@ -23,23 +45,18 @@ read_new_rows <- function(design, data, response = FALSE, arg = "newdata") {
   size <- if (is.data.frame(data)) nrow(data) else NROW(c(inputs, list(NA))[[1]])
   values <- evaluate_new_variables(design, expressions, inputs, size)
   check_variables(values, size)
-  for (name in names(values)[
-    vapply(values, function(x) is.object(x) || is.character(x) || is.array(x), NA) |
-      wanted %in% factor_names(design)
-  ]) {
-    values[[name]] <- conform_variable(values[[name]], design$variables[[name]], name)
+  variables <- design$variables[wanted]
+  for (i in which(
+    !cpp_is_plain(values) | wanted %in% c(factor_names(design), matrix_names(design))
+  )) {
+    values[[i]] <- conform_variable(values[[i]], variables[[i]], wanted[i])
   }
-  new_rows(
-    values,
-    inputs[predictor_inputs(design, wanted[vapply(expressions, is.call, NA)])],
-    size,
-    data
-  )
+  new_rows(values, inputs[predictor_inputs(design, wanted[lengths(expressions) > 1])], size, data)
 }
 
 # A column that is used only for its labels may arrive as any type.
 conform_inputs <- function(design, inputs, expressions) {
-  differing <- names(inputs)[vapply(inputs, input_type, "") != design$inputs[names(inputs)]]
+  differing <- names(inputs)[input_types(inputs) != design$inputs[names(inputs)]]
   for (name in differing) {
     uses <- Filter(function(x) name %in% all.vars(x), expressions)
     direct <- vapply(
@@ -83,10 +100,14 @@ unseen_levels <- function(design, rows) {
   if (length(names) == 0) {
     return(NULL)
   }
-  unseen <- lapply(names, function(name) {
-    setdiff(levels_in_use(rows$values[[name]], rows$index), design$variables[[name]]$levels)
-  })
-  Filter(length, stats::setNames(unseen, names))
+  Filter(
+    length,
+    Map(
+      function(variable, value) setdiff(levels_in_use(value, rows$index), variable$levels),
+      design$variables[names],
+      rows$values[names]
+    )
+  )
 }
 
 check_levels_seen <- function(design, rows) {

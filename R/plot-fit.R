@@ -69,7 +69,7 @@ plot_curves <- function(fit, along = NULL, n = 30, range = NULL, at = NULL, newd
       response_name(fit),
       list(...)
     )
-    if (name == "posterior") {
+    if (name == "posterior" && !is.null(response)) {
       draw_points(slice$frame[[slice$along]], response)
     }
     draw_key(

@@ -23,7 +23,7 @@ plot_map <- function(fit, along = NULL, at = NULL, newdata = NULL, ...) {
     list(extra$xlim, extra$ylim)
   )
   held <- typical_row(frame, discrete_inputs(fit$design, frame), at)
-  grid <- held[rep(1, 70^2), , drop = FALSE]
+  grid <- repeat_row(held, 70^2)
   grid[along] <- expand.grid(axes)
   predicted <- predict(fit, grid, se.fit = TRUE)
   surfaces <- list(mean = matrix(predicted$fit, 70), sd = matrix(predicted$se.fit, 70))

@@ -34,7 +34,7 @@
 #'
 #' @param x A fitted model.
 #' @param type A string from the list below. The default is `"fit"`, or `"coefficients"` if there is
-#'   no plain predictor.
+#'   no plain predictor, or the predictors are a sparse matrix.
 #' @param ... The arguments of that type, then any for [plot.default()], such as `main` or `ylim`.
 #' @return The plotted numbers, invisibly: a data frame, or a list of them for several panels.
 #' @examples
@@ -79,6 +79,7 @@ plot_types.bayes_lm <- function(fit) {
   if (!is.null(fit$posterior$chains)) {
     types$trace <- plot_trace
   }
-  plain <- length(fit$rows) > 0 && (is.null(fit$design$terms) || !all(matrices))
+  plain <- length(fit$rows) > 0 &&
+    if (is.null(fit$design$terms)) !is_sparse(fit$rows[[1]]$values$x) else !all(matrices)
   if (plain) types else types[union("coefficients", names(types))]
 }

@@ -8,8 +8,7 @@
 #' @param newdata A data frame, or a matrix for a fit from [bayes_lm_fit()]. By default, the rows of
 #'   the fit. Any offset is evaluated in it.
 #' @param interval A string: `"credible"` (also spelt `"confidence"`) for \eqn{f}, `"prediction"`
-#'   for
-#'   \eqn{y}, or `"none"`.
+#'   for \eqn{y}, or `"none"`.
 #' @param level A number between 0 and 1: the probability in the equal-tailed interval.
 #' @param se.fit `TRUE` or `FALSE`: whether to return the posterior standard deviation of \eqn{f}.
 #' @param weights A numeric vector or one-sided formula: the precision weights of the new responses,

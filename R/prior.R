@@ -63,7 +63,11 @@ scaled_eigen <- function(x, design, arg) {
   used <- diag(x) > 0
   scale <- sqrt(diag(x)[used])
   scaled <- x[used, used, drop = FALSE] / outer(scale, scale)
-  parts <- if (any(used)) eigen(scaled, symmetric = TRUE) else list(values = numeric())
+  parts <- if (any(used)) {
+    cpp_symmetric_eigen(scaled, conjugate_runtime())
+  } else {
+    list(values = numeric())
+  }
   if (any(x[!used, ] != 0, x[, !used] != 0, abs(scaled - t(scaled)) > 1e-8, parts$values < -1e-8)) {
     refuse(c(
       "{.arg {arg}} must be symmetric and positive semi-definite.",

@@ -9,24 +9,28 @@
 #' conjugate_runtime()
 #' @export
 conjugate_runtime <- function() {
-  # A forked worker has a share of the cores of its own.
-  if (!identical(the$process, Sys.getpid())) {
-    the$process <- Sys.getpid()
-    the$cores <- as.integer(parallelly::availableCores())
-    the$builds <- cpp_builds()
+  asked <- c(Sys.getpid(), options("conjugate.build", "conjugate.threads", "conjugate.memory"))
+  if (!identical(asked, the$asked)) {
+    the$runtime <- new_runtime(asked)
+    the$asked <- asked
   }
-  build <- getOption("conjugate.build", the$builds[length(the$builds)])
-  threads <- getOption("conjugate.threads", the$cores)
-  runtime <- list(build = build, threads = threads, builds = the$builds, memory = getOption("conjugate.memory", 8))
-  if (identical(runtime, the$checked)) {
-    return(runtime)
+  the$runtime
+}
+
+new_runtime <- function(asked) {
+  builds <- cpp_builds()
+  runtime <- list(
+    build = asked$conjugate.build %||% builds[length(builds)],
+    # Asked again in each process, since a forked worker has a share of the cores of its own.
+    threads = asked$conjugate.threads %||% as.integer(parallelly::availableCores()),
+    builds = builds,
+    memory = asked$conjugate.memory %||% 8
+  )
+  if (!rlang::is_string(runtime$build, builds)) {
+    refuse("Set the option {.code conjugate.build} to one of {.val {builds}}.")
   }
-  if (!rlang::is_string(build, the$builds)) {
-    refuse("Set the option {.code conjugate.build} to one of {.val {the$builds}}.")
-  }
-  check_count(threads, "options(conjugate.threads)")
+  check_count(runtime$threads, "options(conjugate.threads)")
   check_positive(runtime$memory, "options(conjugate.memory)", infinite = TRUE)
-  the$checked <- runtime
   runtime
 }
 
@@ -47,32 +51,6 @@ check_memory <- function(cells, job, advice = NULL) {
       i = "If the machine has the memory, raise {.code options(conjugate.memory)}."
     ))
   }
-}
-
-# A factorisation kept for the few fits used last. `key` is an empty environment that the fit owns:
-# the value goes when the fit does, and is never saved with it.
-cached <- function(key, value) {
-  for (entry in the$cache) {
-    if (identical(rlang::wref_key(entry), key)) {
-      return(rlang::wref_value(entry)$value)
-    }
-  }
-  # A weak reference keeps its value for as long as the key lives, so the value sits in a box that
-  # can be emptied.
-  entries <- c(
-    list(rlang::new_weakref(key, list2env(list(value = value), parent = emptyenv()))),
-    the$cache
-  )
-  if (length(entries) > 4) {
-    box <- rlang::wref_value(entries[[5]])
-    box$value <- NULL
-  }
-  the$cache <- entries[seq_len(min(length(entries), 4))]
-  value
-}
-
-new_cache_key <- function() {
-  new.env(hash = FALSE, parent = emptyenv())
 }
 
 # A function that shows `done` of `planned` on a progress bar, which appears once a job has run for

@@ -29,6 +29,7 @@ with_selection <- function(design, selection, data, rows) {
   design$na_action <- lasting_na_action(selection$na_action)
   design
 }
+
 apply_selection <- function(rows, selection, data) {
   select_rows(
     rows,
@@ -71,7 +72,7 @@ select_rows <- function(rows, subset, weights, na_action) {
   }
   incomplete <- if (rows$size > 1e4 || anyNA(rows$values, recursive = TRUE)) {
     cpp_incomplete_rows(
-      as_columns(rows, lapply(rows$values, function(x) list(list(x, NULL)))),
+      as_columns(rows, rows$values),
       conjugate_runtime()
     )
   }

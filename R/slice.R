@@ -13,8 +13,14 @@ new_slice <- function(
   points = 200
 ) {
   check_range(range)
-  batches <- observed_rows(fit, newdata)
-  frame <- input_frame(fit, batches, most = 5000)
+  batches <- if (length(fit$rows) > 0 || !is.null(newdata) || is.null(range)) {
+    observed_rows(fit, newdata)
+  }
+  frame <- if (is.null(batches)) {
+    stated_inputs(fit$design, along, range, at)
+  } else {
+    input_frame(fit, batches, most = 5000)
+  }
   discrete <- discrete_inputs(fit$design, frame)
   along <- along %||% default_input(fit, frame, discrete)
   check_input(along, frame, "along")
@@ -34,7 +40,7 @@ new_slice <- function(
     }
   }
   held <- typical_row(frame, discrete, at)
-  grid <- held[rep(1, length(x) * max(length(groups), 1)), , drop = FALSE]
+  grid <- repeat_row(held, length(x) * max(length(groups), 1))
   grid[[along]] <- rep(x, max(length(groups), 1))
   if (!is.null(by)) {
     grid[[by]] <- rep(groups, each = length(x))
@@ -46,6 +52,26 @@ new_slice <- function(
     grid = grid,
     held = held[setdiff(names(held), c(along, by))]
   )
+}
+
+# For a fit that holds no rows, one row of inputs: `along` first, and the rest from `at`.
+stated_inputs <- function(design, along, range, at) {
+  inputs <- predictor_inputs(design)
+  along <- along %||% c(setdiff(inputs, names(at)), inputs)[1]
+  check_that(
+    rlang::is_string(along) && along %in% inputs,
+    along,
+    "along",
+    paste0("the name of a predictor (", some(inputs), ")")
+  )
+  absent <- setdiff(inputs, c(along, names(at)))
+  if (length(absent) > 0) {
+    refuse(
+      "This fit holds a summary of its data, not the rows. Give values of {some(absent)} in {.arg at}, or
+      typical rows as {.arg newdata}."
+    )
+  }
+  as_frame(c(stats::setNames(list(range[1]), along), as.list(at)[setdiff(inputs, along)]), 1)
 }
 
 discrete_inputs <- function(design, frame) {
@@ -95,11 +121,15 @@ typical_row <- function(frame, discrete, at) {
         mean(x)
       }
     },
-    frame,
+    as.list(frame),
     names(frame) %in% discrete
   )
   row[names(at)] <- as.list(at)
-  structure(row, class = "data.frame", row.names = 1L)
+  as_frame(row, 1)
+}
+
+repeat_row <- function(row, times) {
+  as_frame(lapply(row, take, rep(1, times)), times)
 }
 
 input_grid <- function(x, discrete, range = NULL, points = 200) {
@@ -120,15 +150,17 @@ check_range <- function(range) {
 
 # The responses, each moved to where it would lie with the other inputs at their held values.
 adjusted_response <- function(fit, slice) {
-  if (fit$prior_only) {
+  frame <- slice$frame
+  if (fit$prior_only || is.null(attr(frame, "y"))) {
     return(NULL)
   }
-  frame <- slice$frame
   if (length(slice$held) == 0) {
     return(attr(frame, "y"))
   }
-  moved <- frame
-  moved[names(slice$held)] <- slice$held[rep(1, nrow(frame)), , drop = FALSE]
+  moved <- as_frame(
+    c(frame[!names(frame) %in% names(slice$held)], repeat_row(slice$held, nrow(frame))),
+    nrow(frame)
+  )
   attr(frame, "y") + predict(fit, moved) - predict(fit, frame)
 }
 

@@ -1,8 +1,8 @@
 # A source gives its rows a chunk at a time, as often as it is asked:
 #   names()            its columns
 #   sample(columns)    a few rows, with a value in every column that has one
-#   fold(columns, f, combine, job, label)   f(chunk, job) of every chunk, joined by combine(a, b,
-#   job)
+#   fold(columns, f, combine, job, label)
+#                      f(chunk, job) of every chunk, joined by combine(a, b, job)
 
 is_source <- function(data) {
   inherits(
@@ -55,7 +55,7 @@ join_results <- function(a, b, combine, job) {
 chunk_sample <- function(data, job = NULL) {
   first <- vapply(data, function(x) if (is.na(x[1])) which.max(!is.na(x)) %% NROW(x) else 1L, 0)
   rows <- unique(c(1, replace(first, first == 0, nrow(data))))
-  structure(lapply(data, take, rows), class = "data.frame", row.names = seq_along(rows))
+  as_frame(lapply(data, take, rows), length(rows))
 }
 
 # Asks for the samples of chunks in turn, until each column has shown its type.
@@ -71,11 +71,7 @@ gather_sample <- function(next_sample, columns) {
     sample[wanted] <- found[wanted]
   }
   size <- max(vapply(sample, NROW, 0), 0)
-  structure(
-    lapply(sample, function(x) take(x, rep_len(seq_len(NROW(x)), size))),
-    class = "data.frame",
-    row.names = seq_len(size)
-  )
+  as_frame(lapply(sample, function(x) take(x, rep_len(seq_len(NROW(x)), size))), size)
 }
 
 # A source from open(columns), which returns the functions `fetch`, for the next data frame or NULL,

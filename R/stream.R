@@ -9,15 +9,16 @@ stream_design <- function(formula, source, selection, offset) {
     list2DF(stats::setNames(rep(list(numeric()), length(names)), names)),
     offset
   )
-  code <- as.call(c(quote(list), unname(design$expressions)))
-  columns <- intersect(all.vars(code), names)
+  code <- as.expression(design$expressions)
+  used <- names_in(code)
+  columns <- intersect(used, names)
   for (name in setdiff(symbol_names(design$expressions), names)) {
     refuse("{.var {name}} is not a column of the data, which has {some(names)}.")
   }
   design$env <- capture_environment(
-    setdiff(all.vars(code), columns),
+    setdiff(used, columns),
     design$env,
-    setdiff(all.names(code), c("list", all.vars(code)))
+    setdiff(all.names(code), used)
   )
   environment(design$terms) <- design$env
   for (name in intersect(c("relevel", "reorder", "droplevels"), all.names(code))) {
@@ -32,26 +33,15 @@ stream_design <- function(formula, source, selection, offset) {
     refuse("There are no rows to fit. Check {.arg data}.")
   }
   inputs <- find_objects(columns, sample, emptyenv())
-  design$inputs <- vapply(inputs, input_type, "")
+  design$inputs <- input_types(inputs)
   design$expressions <- freeze_over_source(design$expressions, design$env, source)
 
   values <- evaluate_new_variables(design, design$expressions, inputs, nrow(sample))
   check_variables(values, nrow(sample))
   check_response(values[[1]], names(values)[1])
-  predictors <- predictor_names(design)
-  design$variables <- Map(
-    function(value, name) {
-      describe_variable(
-        if (is.character(value)) factor(value) else value,
-        design$expressions[[name]],
-        name,
-        NULL,
-        is.character(value)
-      )
-    },
-    values[predictors],
-    predictors
-  )
+  text <- names(Filter(is.character, values))
+  values[text] <- lapply(values[text], factor)
+  design$variables <- describe_variables(design, values[predictor_names(design)], NULL, text)
   with_stream_selection(design, selection, source)
 }
 
@@ -126,23 +116,6 @@ check_any_rows <- function(found) {
   }
 }
 
-# Levels that are in order in every chunk stay in order, so that the chunks' own order is
-# irrelevant.
-with_found_levels <- function(design, name, found) {
-  variable <- design$variables[[name]]
-  declared <- found$declared[[name]]
-  if (!found$same[[name]] && (variable$sorted || found$in_order[[name]])) {
-    declared <- sort_labels(
-      declared,
-      numeric = !(variable$sorted && is.name(design$expressions[[name]])) &&
-        found$as_numbers[[name]]
-    )
-  }
-  variable$declared <- declared
-  variable$levels <- declared[declared %in% found$levels[[name]]]
-  variable
-}
-
 chunk_rows <- function(data, design) {
   rows <- read_new_rows(design, data, response = TRUE, arg = "data")
   row_wise <- function(formula, name) {
@@ -180,55 +153,6 @@ check_row_wise <- function(expression, value, inputs, env, name) {
       {.code cut(x, c(0, 10, 20))}."
     ))
   }
-}
-
-chunk_levels <- function(data, design) {
-  rows <- chunk_rows(data, design)
-  factors <- rows$values[factor_names(design)]
-  for (name in names(Filter(is.name, design$expressions[names(factors)]))) {
-    column <- data[[as.character(design$expressions[[name]])]]
-    if (is.character(column) || is.factor(column)) {
-      check_not_numbers(column, name, max(nrow(data), 1000))
-    }
-  }
-  declared <- lapply(factors, levels)
-  list(
-    read = nrow(data),
-    n = as.double(row_count(rows)),
-    levels = lapply(factors, levels_in_use, rows$index),
-    declared = declared,
-    same = lapply(declared, function(x) TRUE),
-    in_order = lapply(declared, is_sorted_labels),
-    as_numbers = lapply(declared, function(x) identical(x, sort_labels(x, TRUE)))
-  )
-}
-
-merge_levels <- function(a, b, design) {
-  levels <- Map(union, a$levels, b$levels)
-  check_memory(
-    2 * max(lengths(levels))^2,
-    sprintf("Coding the levels of `%s`", names(which.max(lengths(levels)))),
-    "If it identifies rows, leave it out."
-  )
-  list(
-    read = as.double(a$read) + b$read,
-    n = a$n + b$n,
-    levels = levels,
-    declared = Map(
-      function(x, y) if (all(x %in% y) && length(y) > length(x)) y else union(x, y),
-      a$declared,
-      b$declared
-    ),
-    same = Map(
-      function(x, y, u, v) x && y && identical(u, v),
-      a$same,
-      b$same,
-      a$declared,
-      b$declared
-    ),
-    in_order = Map(`&&`, a$in_order, b$in_order),
-    as_numbers = Map(`&&`, a$as_numbers, b$as_numbers)
-  )
 }
 
 chunk_summary <- function(data, design) {

@@ -22,7 +22,7 @@ summary_columns <- function(design, rows) {
   columns <- design_columns(design, rows, intercept = FALSE)
   columns$terms <- c(
     columns$terms,
-    list(list(list(if (is.null(offset)) response else as.double(response) - offset, NULL)))
+    list(if (is.null(offset)) response else as.double(response) - offset)
   )
   columns
 }
@@ -45,9 +45,10 @@ summarise_rows <- function(design, rows) {
     summary_columns(design, used),
     used$weights,
     design$intercept,
- sparse,
- conjugate_runtime())
- reach <- pmax.int(abs(summary$lowest), abs(summary$highest))
+    sparse,
+    conjugate_runtime()
+  )
+  reach <- pmax.int(abs(summary$lowest), abs(summary$highest))
   extreme <- !is.finite(summary$mean) |
     reach > largest_value |
     reach > 0 & reach < 1 / largest_value
@@ -92,11 +93,11 @@ merge_summaries <- function(a, b, intercept) {
     weight = weight,
     mean = a$mean + (b$mean - a$mean) * (b$weight / weight),
     spread = merged$spread,
- lowest = pmin.int(a$lowest, b$lowest),
+    lowest = pmin.int(a$lowest, b$lowest),
     highest = pmax.int(a$highest, b$highest),
     factor = merged$factor,
- sparse = merged$sparse,
- n = a$n + b$n,
+    sparse = merged$sparse,
+    n = a$n + b$n,
     log_weight = a$log_weight + b$log_weight
   )
 }
@@ -109,7 +110,7 @@ recode_summary <- function(summary, from, to) {
   summary$highest <- drop(summary$highest %*% pmax(map, 0) + summary$lowest %*% pmin(map, 0))
   summary$lowest <- lowest
   summary$mean <- drop(summary$mean %*% map)
-  summary$factor <- summary$factor %*% map
+  summary$factor <- multiply(summary$factor, map)
   summary$spread <- sqrt(colSums(summary$factor^2))
   summary
 }

@@ -20,9 +20,7 @@ plain_numbers <- function(x) {
 
 # What must agree between a column at the fit and in new data.
 input_type <- function(x) {
-  if (is.double(x) && !is.object(x)) {
-    "numeric"
-  } else if (is.logical(x)) {
+  if (is.logical(x)) {
     "logical"
   } else if (is_categorical(x)) {
     "text"
@@ -33,6 +31,15 @@ input_type <- function(x) {
   } else {
     if (is.numeric(x) || is_sparse(x)) "numeric" else "other"
   }
+}
+
+input_types <- function(inputs) {
+  types <- rep("numeric", length(inputs))
+  names(types) <- names(inputs)
+  for (i in seq_along(inputs)[!cpp_is_plain(inputs)]) {
+    types[i] <- input_type(inputs[[i]])
+  }
+  types
 }
 
 # Makes a new column mean what the fitted one did. Labels are matched later, as text.
@@ -55,71 +62,25 @@ conform_input <- function(x, type, name, as_labels) {
   }
 }
 
-missing_words <- c(
-  "",
-  ".",
-  "-",
-  "--",
-  "?",
-  "na",
-  "n/a",
-  "n.a.",
-  "#n/a",
-  "nan",
-  "null",
-  "none",
-  "missing",
-  "#value!",
-  "#div/0!"
-)
-
-# Refuses a text column that looks like numbers which the reader could not convert.
-check_not_numbers <- function(x, name, n) {
-  labels <- utils::head(levels(x) %||% unique(x), 500)
-  text <- trimws(labels[!is.na(labels)], whitespace = "[\\h\\v]")
-  numeric <- grepl(
-    "^[-+\u2212<>$\u20ac\u00a3]? ?[.,]?[0-9][0-9.,' \u00a0]*([eE][-+]?[0-9]+)? ?%?$",
-    text
-  )
-  blank <- tolower(text) %in% missing_words
-  if (sum(numeric) < 2 || sum(numeric) < 2 * sum(!numeric & !blank)) {
-    return(invisible())
-  }
-  unreadable <- text[is.na(suppressWarnings(as.numeric(text)))]
-  whole <- all(grepl("^[0-9]+$", text[numeric]))
-  many <- sum(numeric) > min(n / 2, if (whole && length(unreadable) == 0) 499 else 20)
-  marked <- any(blank) || any(grepl(",", text[numeric], fixed = TRUE))
-  if (if (is.factor(x)) many && length(unreadable) > 0 else many || marked) {
-    refuse_numbers_as_text(name, c(unreadable, text)[1], length(unreadable) == 0)
-  }
-}
-
-refuse_numbers_as_text <- function(name, example, readable) {
-  remedy <- if (readable) {
-    "Convert it with {.fn as.numeric}."
-  } else if (grepl("[0-9],[0-9]", example)) {
-    "Its numbers hold commas. If these are decimal commas, read the file with {.code dec = \",\"}."
-  } else {
-    "Mend such values, or list them in {.arg na.strings} when reading the file."
-  }
-  refuse(c(
-    "Column {.var {name}} holds numbers stored as text, such as {.val {example}}.",
-    i = remedy,
-    i = "If they are categories, wrap the column in {.fn factor} in the formula."
-  ))
-}
-
 # The levels that occur in the rows in use.
 levels_in_use <- function(x, rows) {
   if (is.logical(x)) c("FALSE", "TRUE") else levels(x)[tabulate(take(x, rows), nlevels(x)) > 0]
 }
 
+describe_variables <- function(design, values, rows, text = design$text) {
+  expressions <- design$expressions[names(values)]
+  out <- values
+  out[] <- list(list(labels = "", degree = 1))
+  for (i in seq_along(values)[!cpp_is_plain(values) | lengths(expressions) > 1]) {
+    name <- names(values)[i]
+    out[[i]] <- describe_variable(values[[i]], expressions[[i]], name, rows, name %in% text)
+  }
+  out
+}
+
 # The frozen description of a predictor: its column labels, and for a factor its levels. `declared`
 # and `sorted` place the levels that later data may bring.
 describe_variable <- function(value, expression, name, rows, was_text) {
-  if (is.name(expression) && is.double(value) && is.null(attributes(value))) {
-    return(list(labels = "", degree = 1))
-  }
   if (!is_categorical(value)) {
     width <- NCOL(value)
     power <- if (rlang::is_call(expression, "I") && rlang::is_call(expression[[2]], "^")) {
@@ -168,7 +129,11 @@ with_coding <- function(variable, name) {
       stats::contrasts(template) + 0
     },
     error = function(e) {
- refuse("The contrasts of {.var {name}} could not be made for its {length(levels)} levels, {some(levels)}.", parent = e)
+      refuse(
+        "The contrasts of {.var {name}} could not be made for its {length(levels)} levels,
+        {some(levels)}.",
+        parent = e
+      )
     }
   )
   variable$labels <- colnames(variable$coding) %||% seq_len(ncol(variable$coding))

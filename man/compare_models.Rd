@@ -25,9 +25,8 @@ others.
 The posterior probabilities take the models as equally likely beforehand. An improper prior puts
 an arbitrary constant in the evidence, which cancels only between models that share it. So
 evidence is shown for the largest group of models that agree on whether the intercept is flat and
-whether
-\eqn{\sigma^2} has its default prior, and is \code{NA} for the rest. A Gaussian process's evidence is
-that at its hyperparameters.
+whether \eqn{\sigma^2} has its default prior, and is \code{NA} for the rest. A Gaussian process's
+evidence is that at its hyperparameters.
 }
 \examples{
 compare_models(

@@ -29,7 +29,7 @@ commonest levels.}
 \item{n}{A whole number: how many draws.}
 
 \item{newdata}{A data frame to take the range and typical values from, in place of the fit's
-rows.}
+rows. A fit that holds no rows needs either this, or \code{range} and every other predictor in \code{at}.}
 }
 \value{
 A result as from \code{\link[=derived]{derived()}}, with \code{quantile()}, \code{summary()}, \code{plot()} and

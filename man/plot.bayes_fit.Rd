@@ -10,7 +10,7 @@
 \item{x}{A fitted model.}
 
 \item{type}{A string from the list below. The default is \code{"fit"}, or \code{"coefficients"} if there is
-no plain predictor.}
+no plain predictor, or the predictors are a sparse matrix.}
 
 \item{...}{The arguments of that type, then any for \code{\link[=plot.default]{plot.default()}}, such as \code{main} or \code{ylim}.}
 }

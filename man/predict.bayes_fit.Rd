@@ -22,8 +22,7 @@
 the fit. Any offset is evaluated in it.}
 
 \item{interval}{A string: \code{"credible"} (also spelt \code{"confidence"}) for \eqn{f}, \code{"prediction"}
-for
-\eqn{y}, or \code{"none"}.}
+for \eqn{y}, or \code{"none"}.}
 
 \item{level}{A number between 0 and 1: the probability in the equal-tailed interval.}
 

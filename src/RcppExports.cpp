@@ -83,6 +83,16 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_is_plain
+Rcpp::LogicalVector cpp_is_plain(SEXP values);
+RcppExport SEXP _conjugate_cpp_is_plain(SEXP valuesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type values(valuesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_is_plain(values));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_incomplete_rows
 Rcpp::IntegerVector cpp_incomplete_rows(const Rcpp::List& columns, const Rcpp::List& runtime);
 RcppExport SEXP _conjugate_cpp_incomplete_rows(SEXP columnsSEXP, SEXP runtimeSEXP) {
@@ -517,6 +527,29 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_symmetric_eigen
+Rcpp::List cpp_symmetric_eigen(SEXP x, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_symmetric_eigen(SEXP xSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_symmetric_eigen(x, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_least_squares
+Rcpp::NumericMatrix cpp_least_squares(SEXP x, SEXP y, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_least_squares(SEXP xSEXP, SEXP ySEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type y(ySEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_least_squares(x, y, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_whitening_transform
 Rcpp::NumericMatrix cpp_whitening_transform(SEXP solver, bool intercept, const Rcpp::List& runtime);
 RcppExport SEXP _conjugate_cpp_whitening_transform(SEXP solverSEXP, SEXP interceptSEXP, SEXP runtimeSEXP) {
@@ -656,6 +689,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_conjugate_cpp_averaged_within", (DL_FUNC) &_conjugate_cpp_averaged_within, 3},
     {"_conjugate_cpp_averaged_draws", (DL_FUNC) &_conjugate_cpp_averaged_draws, 4},
     {"_conjugate_cpp_builds", (DL_FUNC) &_conjugate_cpp_builds, 0},
+    {"_conjugate_cpp_is_plain", (DL_FUNC) &_conjugate_cpp_is_plain, 1},
     {"_conjugate_cpp_incomplete_rows", (DL_FUNC) &_conjugate_cpp_incomplete_rows, 2},
     {"_conjugate_cpp_summarise", (DL_FUNC) &_conjugate_cpp_summarise, 5},
     {"_conjugate_cpp_checksum", (DL_FUNC) &_conjugate_cpp_checksum, 2},
@@ -692,6 +726,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_conjugate_cpp_solver", (DL_FUNC) &_conjugate_cpp_solver, 3},
     {"_conjugate_cpp_solver_curve", (DL_FUNC) &_conjugate_cpp_solver_curve, 1},
     {"_conjugate_cpp_curve_terms", (DL_FUNC) &_conjugate_cpp_curve_terms, 2},
+    {"_conjugate_cpp_symmetric_eigen", (DL_FUNC) &_conjugate_cpp_symmetric_eigen, 2},
+    {"_conjugate_cpp_least_squares", (DL_FUNC) &_conjugate_cpp_least_squares, 3},
     {"_conjugate_cpp_whitening_transform", (DL_FUNC) &_conjugate_cpp_whitening_transform, 3},
     {"_conjugate_cpp_solver_mean", (DL_FUNC) &_conjugate_cpp_solver_mean, 3},
     {"_conjugate_cpp_solver_path", (DL_FUNC) &_conjugate_cpp_solver_path, 3},

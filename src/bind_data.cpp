@@ -15,6 +15,18 @@ Rcpp::CharacterVector cpp_builds() {
   return names;
 }
 
+// Which elements of a list are numbers with no class and no dimensions.
+// [[Rcpp::export(rng = false)]]
+Rcpp::LogicalVector cpp_is_plain(SEXP values) {
+  Rcpp::LogicalVector out(Rf_length(values));
+  for (Index i = 0; i < out.size(); ++i) {
+    SEXP x = VECTOR_ELT(values, i);
+    out[i] = static_cast<int>((TYPEOF(x) == REALSXP || TYPEOF(x) == INTSXP) &&
+                              Rf_isObject(x) == FALSE && Rf_isArray(x) == FALSE);
+  }
+  return out;
+}
+
 // [[Rcpp::export(rng = false)]]
 Rcpp::IntegerVector cpp_incomplete_rows(const Rcpp::List& columns, const Rcpp::List& runtime) {
   return Rcpp::wrap(incomplete_rows(as_runtime(runtime), as_columns(columns)));
@@ -41,7 +53,8 @@ Rcpp::List cpp_summarise(const Rcpp::List& columns, SEXP weights, bool intercept
   };
   return Rcpp::List::create(
       Named("weight") = reading.weight, Named("mean") = with_lead(1, reading.mean),
-      Named("spread") = with_lead(0, reading.spread), Named("lowest") = with_lead(1, reading.lowest),
+      Named("spread") = with_lead(0, reading.spread),
+      Named("lowest") = with_lead(1, reading.lowest),
       Named("highest") = with_lead(1, reading.highest), Named("factor") = factor.value,
       Named("sparse") = to_uncentred(rows), Named("checksum") = std::to_string(reading.checksum));
 }
@@ -52,13 +65,17 @@ std::string cpp_checksum(const Rcpp::List& columns, const Rcpp::List& runtime) {
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_merge(const Rcpp::List& a, const Rcpp::List& b, bool intercept, const Rcpp::List& runtime) {
+Rcpp::List cpp_merge(const Rcpp::List& a, const Rcpp::List& b, bool intercept,
+                     const Rcpp::List& runtime) {
   const Summary first = as_summary(a);
   const Summary second = as_summary(b);
+  if (first.mean.size() != second.mean.size()) Rcpp::stop("The summaries differ in their columns.");
   const std::optional<Uncentred> rows = merged_rows(first, second);
   return Rcpp::List::create(
       Named("spread") = to_vector(merged_spread(first, second)),
-      Named("factor") = to_matrix(rows ? Matrix(0, first.mean.size()) : merged_factor(as_runtime(runtime), first, second, intercept)),
+      Named("factor") =
+          to_matrix(rows ? Matrix(0, first.mean.size())
+                         : merged_factor(as_runtime(runtime), first, second, intercept)),
       Named("sparse") = to_uncentred(rows));
 }
 

@@ -20,9 +20,11 @@ Mixtures as_mixtures(const Rcpp::List& x) {
 Rcpp::NumericMatrix cpp_mixture_scales(SEXP unscaled, const Rcpp::NumericVector& noise,
                                        const Rcpp::NumericVector& variance) {
   const ConstMatrixMap own = as_matrix(unscaled);
-  const Array added = noise.size() == 1 ? Vector(Vector::Constant(own.rows(), noise[0])) : as_vector(noise);
+  const Array added =
+      noise.size() == 1 ? Vector(Vector::Constant(own.rows(), noise[0])) : as_vector(noise);
   Output out(own.rows(), own.cols());
-  for (Index k = 0; k < own.cols(); ++k) out.map.col(k) = ((own.col(k).array() + added) * variance[k]).sqrt();
+  for (Index k = 0; k < own.cols(); ++k)
+    out.map.col(k) = ((own.col(k).array() + added) * variance[k]).sqrt();
   return out.value;
 }
 
@@ -71,7 +73,8 @@ Rcpp::NumericMatrix cpp_sample_covariance(SEXP draws, int count, const Rcpp::Lis
 
 // The coefficients are the first columns of `draws`.
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_combine_draws(const Rcpp::List& columns, SEXP draws, const Rcpp::List& runtime) {
+Rcpp::NumericMatrix cpp_combine_draws(const Rcpp::List& columns, SEXP draws,
+                                      const Rcpp::List& runtime) {
   const Columns x = as_columns(columns);
   const ConstMatrixMap all = as_matrix(draws);
   if (all.cols() < x.cols()) Rcpp::stop("The columns outnumber the coefficients.");

@@ -30,14 +30,17 @@ Rcpp::List cpp_quadrature_rule(const Rcpp::NumericVector& lower, const Rcpp::Num
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_gauss_rule(const Rcpp::NumericVector& node, const Rcpp::NumericVector& weight, int size) {
+Rcpp::List cpp_gauss_rule(const Rcpp::NumericVector& node, const Rcpp::NumericVector& weight,
+                          int size) {
   return to_rule(gauss_rule({as_vector(node), as_vector(weight)}, size));
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_recurrence(const Rcpp::NumericVector& node, const Rcpp::NumericVector& weight, int size) {
+Rcpp::List cpp_recurrence(const Rcpp::NumericVector& node, const Rcpp::NumericVector& weight,
+                          int size) {
   const Recurrence found = recurrence({as_vector(node), as_vector(weight)}, size);
-  return Rcpp::List::create(Named("centre") = to_vector(found.centre), Named("link") = to_vector(found.link));
+  return Rcpp::List::create(Named("centre") = to_vector(found.centre),
+                            Named("link") = to_vector(found.link));
 }
 
 // [[Rcpp::export(rng = false)]]

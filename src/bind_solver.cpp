@@ -1,8 +1,7 @@
 // Bindings for the exact engine. A solver lives behind an external pointer, which no fit holds.
 #include "convert.h"
-
+#include "core/elimination.h"
 #include "core/leave_one_out.h"
-
 #include "core/solver.h"
 
 using namespace conjugate;
@@ -49,11 +48,25 @@ Rcpp::List cpp_curve_terms(const Rcpp::List& curve, const Rcpp::NumericVector& l
                             Named("squares") = to_vector(terms.squares.matrix()));
 }
 
+// The values decrease, as those of R's eigen() do.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_symmetric_eigen(SEXP x, const Rcpp::List& runtime) {
+  const Runtime host = as_runtime(runtime);
+  const Eigensystem system = TridiagonalBasis(host, as_matrix(x)).eigen(host);
+  return Rcpp::List::create(Named("values") = to_vector(system.values.reverse()),
+                            Named("vectors") = to_matrix(system.vectors.rowwise().reverse()));
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_least_squares(SEXP x, SEXP y, const Rcpp::List& runtime) {
+  return to_matrix(least_squares(as_runtime(runtime), as_matrix(x), as_matrix(y)));
+}
+
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericMatrix cpp_whitening_transform(SEXP solver, bool intercept,
                                             const Rcpp::List& runtime) {
   const Runtime host = as_runtime(runtime);
- return to_matrix(whitening_transform(host, as_solver(solver).whole_reduction(host), intercept));
+  return to_matrix(whitening_transform(host, as_solver(solver).whole_reduction(host), intercept));
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -63,7 +76,8 @@ Rcpp::NumericVector cpp_solver_mean(SEXP solver, const Rcpp::List& nodes,
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_solver_path(SEXP solver, const Rcpp::NumericVector& lambda, const Rcpp::List& runtime) {
+Rcpp::NumericMatrix cpp_solver_path(SEXP solver, const Rcpp::NumericVector& lambda,
+                                    const Rcpp::List& runtime) {
   return to_matrix(as_solver(solver).path(as_runtime(runtime), as_vector(lambda)));
 }
 

@@ -20,10 +20,8 @@ std::vector<Part> sparse_parts(const Rcpp::S4& matrix, Index rows_needed) {
   return parts;
 }
 
-// `variable` is list(values, table): a numeric vector or matrix, or factor codes and their coding.
-std::vector<Part> as_parts(SEXP variable, Index rows_needed) {
-  SEXP values = VECTOR_ELT(variable, 0);
-  SEXP table = VECTOR_ELT(variable, 1);
+// A numeric vector or matrix, or factor codes and the `table` of their coding.
+std::vector<Part> as_parts(SEXP values, SEXP table, Index rows_needed) {
   if (Rf_isS4(values) != FALSE) return sparse_parts(values, rows_needed);
   const Index rows = Rf_nrows(values);
   if (rows < rows_needed) Rcpp::stop("A column is shorter than the data.");
@@ -45,7 +43,8 @@ std::vector<Part> as_parts(SEXP variable, Index rows_needed) {
 
 Runtime as_runtime(const Rcpp::List& runtime) {
   return {&routines_named(Rcpp::as<std::string>(runtime["build"])),
-          Rcpp::as<int>(runtime["threads"]), Rcpp::checkUserInterrupt, Rcpp::as<double>(runtime["memory"]) * 1e9 / sizeof(double)};
+          Rcpp::as<int>(runtime["threads"]), Rcpp::checkUserInterrupt,
+          Rcpp::as<double>(runtime["memory"]) * 1e9 / sizeof(double)};
 }
 
 Runtime with_reports(Runtime runtime, std::function<void()> report) {
@@ -80,7 +79,11 @@ Columns as_columns(const Rcpp::List& columns) {
       Rf_isNull(rows) == TRUE ? Columns(size, nullptr) : Columns(Rf_length(rows), INTEGER_RO(rows));
   for (SEXP term : Rcpp::List(columns["terms"])) {
     std::vector<std::vector<Part>> variables;
-    for (SEXP variable : Rcpp::List(term)) variables.push_back(as_parts(variable, size));
+    if (TYPEOF(term) != VECSXP) variables.push_back(as_parts(term, R_NilValue, size));
+    for (Index k = 0; TYPEOF(term) == VECSXP && k < Rf_length(term); ++k) {
+      SEXP variable = VECTOR_ELT(term, k);
+      variables.push_back(as_parts(VECTOR_ELT(variable, 0), VECTOR_ELT(variable, 1), size));
+    }
     out.add_term(variables);
   }
   return out;
@@ -88,22 +91,25 @@ Columns as_columns(const Rcpp::List& columns) {
 
 Summary as_summary(const Rcpp::List& summary) {
   Summary out{Rcpp::as<double>(summary["weight"]), as_vector(summary["mean"]),
-          as_vector(summary["spread"]), as_matrix(summary["factor"]), std::nullopt};
+              as_vector(summary["spread"]), as_matrix(summary["factor"]), std::nullopt};
   if (summary.containsElementNamed("sparse") && Rf_isNull(summary["sparse"]) == FALSE) {
     const Rcpp::List sparse = summary["sparse"];
     const Rcpp::NumericVector start = sparse["start"];
     const Vector root = as_vector(sparse["root"]);
-    out.sparse = {{root.size(), Indices(start.begin(), start.end()), Rcpp::as<std::vector<int>>(sparse["row"]),
-                   Rcpp::as<std::vector<double>>(sparse["value"])}, root};
+    out.sparse = {
+        {root.size(), Indices(start.begin(), start.end()),
+         Rcpp::as<std::vector<int>>(sparse["row"]), Rcpp::as<std::vector<double>>(sparse["value"])},
+        root};
   }
   return out;
 }
 
 Rcpp::RObject to_uncentred(const std::optional<Uncentred>& x) {
   if (!x) return R_NilValue;
-  return Rcpp::List::create(Rcpp::Named("start") = Rcpp::NumericVector(x->rows.start.begin(), x->rows.start.end()),
-                            Rcpp::Named("row") = x->rows.row, Rcpp::Named("value") = x->rows.value,
-                            Rcpp::Named("root") = to_vector(x->root));
+  return Rcpp::List::create(
+      Rcpp::Named("start") = Rcpp::NumericVector(x->rows.start.begin(), x->rows.start.end()),
+      Rcpp::Named("row") = x->rows.row, Rcpp::Named("value") = x->rows.value,
+      Rcpp::Named("root") = to_vector(x->root));
 }
 
 std::uint64_t as_seed(const Rcpp::NumericVector& seed) {

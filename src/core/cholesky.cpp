@@ -109,24 +109,27 @@ void invert_cholesky(const Runtime& runtime, Matrix& r, Matrix& lower) {
   });
 }
 
-Matrix low_rank_root(const Runtime& runtime, const ConstMatrixRef& a, const Vector& floor) {
+// Columns join the root one at a time, and leave `a` a panel at a time, as a matrix product.
+Matrix low_rank_root(const Runtime& runtime, Matrix a, const Vector& floor) {
   const Index size = a.rows();
   Matrix root(size, size);
   Vector left = a.diagonal();
   Index rank = 0;
   for (Index pivot = 0; rank < size && (left - floor).maxCoeff(&pivot) > 0; ++rank) {
+    const Index recent = rank % kPanel;
+    if (recent == 0 && rank > 0) {
+      const auto panel = root.middleCols(rank - kPanel, kPanel);
+      add_product(runtime, -1, panel, Use::kAsIs, panel, Use::kTransposed, a);
+    }
     root.col(rank) = a.col(pivot);
-    parallel_ranges(runtime, size, 512, 16.0 * static_cast<double>(rank),
-                    [&](Index first, Index count, const Runtime&) {
-                      for (Index k = 0; k < rank; ++k)
-                        runtime.routines->add_scaled(-root(pivot, k), &root(first, k),
-                                                     &root(first, rank), count);
-                    });
+    for (Index k = rank - recent; k < rank; ++k)
+      runtime.routines->add_scaled(-root(pivot, k), &root(0, k), &root(0, rank), size);
     root.col(rank) /= std::sqrt(left(pivot));
     left -= root.col(rank).cwiseAbs2();
     left(pivot) = 0;
   }
-  return root.leftCols(rank);
+  root.conservativeResize(size, rank);
+  return root;
 }
 
 }  // namespace conjugate

@@ -17,6 +17,6 @@ bool extend_cholesky(const Runtime& runtime, MatrixRef a, Index known);
 void invert_cholesky(const Runtime& runtime, Matrix& r, Matrix& lower);
 
 // L with L L' = a, for a positive semi-definite a, stopping at pivots below `floor` row by row.
-Matrix low_rank_root(const Runtime& runtime, const ConstMatrixRef& a, const Vector& floor);
+Matrix low_rank_root(const Runtime& runtime, Matrix a, const Vector& floor);
 
 }  // namespace conjugate

@@ -8,11 +8,13 @@
 namespace conjugate {
 namespace {
 
-// The commonest kind of part gets a loop of its own.
+// The commonest kinds of part get loops of their own.
 template <typename Row, typename Combine>
 void combine_part(const Part part, Row row, Index count, double* out, Combine combine) {
   if (part.real != nullptr && part.stored < 0) {
     for (Index i = 0; i < count; ++i) combine(out[i], part.real[row(i)]);
+  } else if (part.table != nullptr) {
+    for (Index i = 0; i < count; ++i) combine(out[i], part.coded(row(i)));
   } else {
     for (Index i = 0; i < count; ++i) combine(out[i], part.at(row(i)));
   }

@@ -19,16 +19,21 @@ struct Part {
   Index levels = 0;               // the length of the table, or the rows of a sparse column
   Index stored = -1;  // unless negative, `real` has this many values, in the 0-based rows `integer`
 
+  static constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
+
+  double coded(Index row) const {
+    const Index position = Index{integer[row]} - 1;
+    return position >= 0 && position < levels ? table[position] : kMissing;
+  }
+
   double at(Index row) const {
-    constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
     if (stored >= 0) {
       const int* found = std::lower_bound(integer, integer + stored, row);
       return found != integer + stored && *found == row ? real[found - integer] : 0;
     }
     if (real != nullptr) return real[row];
-    const int code = integer[row];
-    if (table != nullptr) return code >= 1 && code <= levels ? table[code - 1] : kMissing;
-    return code == std::numeric_limits<int>::min() ? kMissing : code;
+    if (table != nullptr) return coded(row);
+    return integer[row] == std::numeric_limits<int>::min() ? kMissing : integer[row];
   }
 };
 

@@ -11,7 +11,8 @@ namespace {
 
 // solve(values, row) fills a row of the result, and may reorder the values.
 template <typename Solve>
-Matrix for_each_sample(const Runtime& runtime, const ConstMatrixRef& draws, Index cols, Solve solve) {
+Matrix for_each_sample(const Runtime& runtime, const ConstMatrixRef& draws, Index cols,
+                       Solve solve) {
   Matrix out = Matrix::Constant(draws.rows(), cols, std::numeric_limits<double>::quiet_NaN());
   parallel_ranges(runtime, draws.rows(), 8, 200.0 * static_cast<double>(draws.cols()),
                   [&](Index first, Index count, const Runtime&) {
@@ -40,7 +41,8 @@ Matrix sample_quantiles(const Runtime& runtime, const ConstMatrixRef& draws,
                         const Array& probabilities) {
   const Index size = draws.cols();
   const Array positions = probabilities * static_cast<double>(size - 1);
-  const auto depth = static_cast<Index>(positions.min(static_cast<double>(size - 1) - positions).maxCoeff());
+  const auto depth =
+      static_cast<Index>(positions.min(static_cast<double>(size - 1) - positions).maxCoeff());
   return for_each_sample(runtime, draws, positions.size(), [&](double* values, Matrix::RowXpr out) {
     sort_ends(values, size, depth + 2);
     for (Index j = 0; j < positions.size(); ++j) {
@@ -53,7 +55,9 @@ Matrix sample_quantiles(const Runtime& runtime, const ConstMatrixRef& draws,
 
 Matrix sample_shortest(const Runtime& runtime, const ConstMatrixRef& draws, double level) {
   const Index size = draws.cols();
-  const auto span = std::min(std::max(static_cast<Index>(std::nearbyint(level * static_cast<double>(size))), Index{1}), size - 1);
+  const auto span = std::min(
+      std::max(static_cast<Index>(std::nearbyint(level * static_cast<double>(size))), Index{1}),
+      size - 1);
   return for_each_sample(runtime, draws, 2, [&](double* values, Matrix::RowXpr out) {
     sort_ends(values, size, size - span);
     Index best = 0;
@@ -96,8 +100,8 @@ void combine_draws(const Runtime& runtime, const Columns& x, const ConstMatrixRe
   parallel_ranges(runtime, x.rows(), 128, 4.0 * static_cast<double>(draws.size()),
                   [&](Index first, Index count, const Runtime& inner) {
                     out.middleRows(first, count).setZero();
-                    add_product(inner, 1, x.block(first, count), Use::kAsIs, draws, Use::kTransposed,
-                                out.middleRows(first, count));
+                    add_product(inner, 1, x.block(first, count), Use::kAsIs, draws,
+                                Use::kTransposed, out.middleRows(first, count));
                   });
 }
 

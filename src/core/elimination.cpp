@@ -80,4 +80,23 @@ void Elimination::eliminate(Index column) {
                   });
 }
 
+Matrix least_squares(const Runtime& runtime, const ConstMatrixRef& x, const ConstMatrixRef& y) {
+  Matrix both(x.rows(), x.cols() + y.cols());
+  both.leftCols(x.cols()) = x;
+  both.rightCols(y.cols()) = y;
+  Elimination work(runtime, std::move(both), {});
+  Indices kept;
+  for (Index j = 0; j < x.cols(); ++j) {
+    if (work.remainder(j) <= kAliased * x.col(j).norm()) continue;
+    work.eliminate(j);
+    kept.push_back(j);
+  }
+  const Matrix r = select_columns(work.rows().topRows(work.rank()), kept);
+  Matrix solved = work.rows().topRightCorner(work.rank(), y.cols());
+  if (solved.size() > 0) runtime.routines->solve_upper(const_view(r), Use::kAsIs, view(solved));
+  Matrix out = Matrix::Zero(x.cols(), y.cols());
+  for (Index k = 0; k < work.rank(); ++k) out.row(kept[k]) = solved.row(k);
+  return out;
+}
+
 }  // namespace conjugate

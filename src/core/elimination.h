@@ -42,4 +42,7 @@ class Elimination {
   Indices pivots_;
 };
 
+// A b that makes x b closest to y, with zeros for any columns of x that earlier ones explain.
+Matrix least_squares(const Runtime& runtime, const ConstMatrixRef& x, const ConstMatrixRef& y);
+
 }  // namespace conjugate

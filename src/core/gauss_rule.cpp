@@ -15,7 +15,8 @@ Recurrence recurrence(const Rule& points, Index size) {
       for (const Vector& earlier : basis) next -= earlier.dot(next) * earlier;
     }
     out.link(k) = next.norm();
-    if (k + 1 == size || !(out.link(k) > rounding)) return {out.centre.head(k + 1), out.link.head(k)};
+    if (k + 1 == size || !(out.link(k) > rounding))
+      return {out.centre.head(k + 1), out.link.head(k)};
     basis.emplace_back(next / out.link(k));
   }
 }

@@ -98,7 +98,7 @@ Matrix draw_deviations(const Runtime& runtime, const Process& process, const Ker
   const Vector rounding = 4 * std::numeric_limits<double>::epsilon() * posterior.diagonal();
   add_product(runtime, -1, reach.known, Use::kTransposed, reach.known, Use::kAsIs, posterior);
   const Matrix root =
-      low_rank_root(runtime, posterior,
+      low_rank_root(runtime, std::move(posterior),
                     rounding * std::sqrt(static_cast<double>(at.size() + process.sites.size())));
   Random random(seed, 0);
   Matrix out = product(runtime, root, random.normals(root.cols(), count));

@@ -89,7 +89,8 @@ class ActiveFactor {
 class Lasso {
  public:
   Lasso(const Runtime& runtime, const Reduction& reduction)
-      : runtime_(runtime), design_(*reduction.z),
+      : runtime_(runtime),
+        design_(*reduction.z),
         factor_(runtime, design_),
         response_(reduction.response),
         residual_(response_),
@@ -238,8 +239,8 @@ class Lasso {
   };
 
   const Runtime& runtime_;
- const Shrunk& design_;
- ActiveFactor factor_;
+  const Shrunk& design_;
+  ActiveFactor factor_;
   const Vector& response_;
   Vector residual_;
   Vector z_;
@@ -261,14 +262,18 @@ double lasso_limit(const Runtime& runtime, const Reduction& reduction) {
 }
 
 Matrix lasso_path(const Runtime& runtime, const Reduction& reduction, const Array& lambda) {
-  Matrix z = Matrix::Zero(reduction.scale.size(), lambda.size());
+  Matrix z = Matrix::Zero(lambda.size(), reduction.scale.size());
   if (reduction.response.size() > 0) {
     Lasso lasso(runtime, reduction);
-    for (Index k = 0; k < lambda.size(); ++k) z.col(k) = lasso.solve(lambda(k));
+    for (Index k = 0; k < lambda.size(); ++k) {
+      const Vector& solution = lasso.solve(lambda(k));
+      for (Index j = 0; j < solution.size(); ++j) {
+        if (solution(j) != 0) z(k, j) = solution(j);
+      }
+    }
   }
   return to_coordinates(runtime, reduction,
-                        reduction.free_solution.transpose().replicate(lambda.size(), 1),
-                        z.transpose());
+                        reduction.free_solution.transpose().replicate(lambda.size(), 1), z);
 }
 
 }  // namespace conjugate

@@ -118,6 +118,17 @@ Indices column_heights(const ConstMatrixRef& x) {
   return heights;
 }
 
+Matrix transposed(const ConstMatrixRef& x) {
+  Matrix out(x.cols(), x.rows());
+  for (Index first = 0; first < x.cols(); first += kRowGroup) {
+    const Index end = std::min(first + kRowGroup, x.cols());
+    for (Index i = 0; i < x.rows(); ++i) {
+      for (Index j = first; j < end; ++j) out(j, i) = x(i, j);
+    }
+  }
+  return out;
+}
+
 void mirror_upper(MatrixRef x) {
   for (Index first = 0; first < x.cols(); first += kRowGroup) {
     for (Index i = first + 1; i < x.rows(); ++i) {

@@ -40,6 +40,9 @@ void solve_upper_vector(const Routines& routines, const ConstMatrixRef& r, Use u
 // For each column, the rows down to its last entry that is not zero.
 Indices column_heights(const ConstMatrixRef& x);
 
+// In tiles, which is several times faster for a large matrix than Eigen's transpose().
+Matrix transposed(const ConstMatrixRef& x);
+
 void mirror_upper(MatrixRef x);
 
 // The squared norm of each row.

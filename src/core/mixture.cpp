@@ -7,6 +7,7 @@
 #include <limits>
 #include <optional>
 
+#include "linalg.h"
 #include "student_t.h"
 
 namespace conjugate {
@@ -40,6 +41,8 @@ class Mixture {
     if (has_points_) scale_ = (scale_ == 0).select(spike_, scale_);
     precision_ = scale_.inverse();
     sharpest_ = precision_.maxCoeff();
+    mean_ = centre() + (weight_ * (location_ - centre())).sum();
+    spread_ = std::sqrt((weight_ * (scale_.square() + (location_ - mean_).square())).sum());
   }
 
   bool is_missing() const { return location_.hasNaN() || scale_.hasNaN(); }
@@ -67,8 +70,8 @@ class Mixture {
     const double unit = scale_(heaviest_);
     double low = own.minCoeff();
     double high = own.maxCoeff();
-    const double average = origin + (weight_ * (own - origin)).sum();
-    double x = std::abs(average - origin) < 4 * unit ? average : origin;
+    const double matched = mean_ + side * tail.standard * spread_;
+    double x = std::abs(matched - origin) < 4 * unit ? std::clamp(matched, low, high) : origin;
     for (int step = 0; step < kMaxSteps && low < high; ++step) {
       const StudentT::Value value = at(x, side);
       const double excess = side * (value.cdf - tail.mass);
@@ -80,9 +83,11 @@ class Mixture {
                          std::abs(newton) * sharpest_ * (1 - tail.standard) <= 1e-3;
       if (close && value.density > 0) return snapped(next);
       // The scales can span many orders of magnitude, so the bracket is halved on a log-like scale.
-      x = next > low && next < high ? next
-                                    : origin + unit * std::sinh((std::asinh((low - origin) / unit) +
-                                                                 std::asinh((high - origin) / unit)) / 2);
+      x = next > low && next < high
+              ? next
+              : origin + unit * std::sinh((std::asinh((low - origin) / unit) +
+                                           std::asinh((high - origin) / unit)) /
+                                          2);
     }
     return snapped(x);
   }
@@ -93,7 +98,12 @@ class Mixture {
     // Components that lie within their own widths of the centre leave one mode, and little skew.
     const bool overlapping =
         !has_points_ && (weight_ * ((location_ - centre()) * precision_).square()).sum() < 1;
-    const std::optional<Interval> found = overlapping ? balance(central, level) : std::nullopt;
+    // So do any that lie too far inside for an end to reach, since beyond them the density only
+    // falls.
+    const auto is_inside = [&](double x, double side) { return at(x, side).cdf > 1 - level; };
+    const bool single = overlapping || (!has_points_ && is_inside(location_.minCoeff(), 1) &&
+                                        is_inside(location_.maxCoeff(), -1));
+    const std::optional<Interval> found = single ? balance(central, level) : std::nullopt;
     return found ? *found : scan(central, level);
   }
 
@@ -108,8 +118,9 @@ class Mixture {
       if (!(rise > 0 && fall > 0)) break;
       const double spare = 1 - level - low.cdf - high.cdf;
       const double gap = std::log(high.density / low.density);
-      const Interval move = Interval(fall * spare + high.density * gap, low.density * gap - rise * spare) /
-                            (fall * low.density + rise * high.density);
+      const Interval move =
+          Interval(fall * spare + high.density * gap, low.density * gap - rise * spare) /
+          (fall * low.density + rise * high.density);
       const double size = move.cwiseAbs().maxCoeff() / (ends(1) - ends(0));
       ends += std::min(1.0, 0.2 / size) * move;
       if (size < 1e-6) return ends;
@@ -161,6 +172,8 @@ class Mixture {
   Array scale_;
   Array precision_;
   double sharpest_ = 0;
+  double mean_ = 0;
+  double spread_ = 0;
   double spike_ = 0;
   bool has_points_ = false;
 };
@@ -178,8 +191,10 @@ Matrix for_each_mixture(const Runtime& runtime, const Mixtures& mixtures, const 
   parallel_ranges(
       runtime, out.rows(), std::max(Index{8}, 2048 / weight.size()),
       300.0 * static_cast<double>(weight.size()), [&](Index first, Index count, const Runtime&) {
-        const Matrix location = select_columns(mixtures.location.middleRows(first, count), kept).transpose();
-        const Matrix scale = select_columns(mixtures.scale.middleRows(first, count), kept).transpose();
+        const Matrix location =
+            transposed(select_columns(mixtures.location.middleRows(first, count), kept));
+        const Matrix scale =
+            transposed(select_columns(mixtures.scale.middleRows(first, count), kept));
         Mixture mixture(weight, standard);
         for (Index i = 0; i < count; ++i) {
           mixture.set(location.col(i), scale.col(i));
@@ -201,7 +216,8 @@ Matrix quantiles(const Runtime& runtime, const Mixtures& mixtures, const Array& 
   const StudentT standard(mixtures.df);
   const Array masses = probabilities.min(1 - probabilities);
   std::vector<Tail> tails;
-  for (Index j = 0; j < masses.size(); ++j) tails.push_back({masses(j), standard.quantile(masses(j))});
+  for (Index j = 0; j < masses.size(); ++j)
+    tails.push_back({masses(j), standard.quantile(masses(j))});
   return for_each_mixture(runtime, mixtures, standard, masses.minCoeff(), masses.size(),
                           [&](const Mixture& mixture, Matrix::RowXpr out) {
                             for (Index j = 0; j < masses.size(); ++j)
@@ -229,7 +245,8 @@ Vector tail_masses(const Runtime& runtime, const Mixtures& mixtures, double x, b
       if (scale == 0 || std::isinf(gap)) {
         sum += gap > 0 ? mixtures.weight(k) : 0;
       } else {
-        sum += mixtures.weight(k) * (exactly ? standard.exact(gap / scale) : standard.at(gap / scale)).cdf;
+        sum += mixtures.weight(k) *
+               (exactly ? standard.exact(gap / scale) : standard.at(gap / scale)).cdf;
       }
     }
     return std::min(sum, 1.0);

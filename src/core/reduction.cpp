@@ -58,7 +58,8 @@ void borrow_rows(const Runtime& runtime, const Summary& data, const Rows& rows, 
   set_free_part(runtime, rows.mean_row.head(1), rows.response.head(1), out);
   out.coupling = rows.mean_row.tail(out.scale.size()).cwiseProduct(out.scale).transpose();
   out.alias_coupling.resize(1, 0);
-  out.z = std::make_unique<DenseShrunk>(ConstMatrixMap(data.factor.col(1).data(), data.factor.rows(), out.scale.size()), out.scale);
+  out.z = std::make_unique<DenseShrunk>(
+      ConstMatrixMap(data.factor.col(1).data(), data.factor.rows(), out.scale.size()), out.scale);
   out.response = rows.response.tail(data.factor.rows());
 }
 
@@ -125,7 +126,8 @@ void eliminate_rows(const Runtime& runtime, const ConstMatrixRef& factor, const 
     height = work.rank() - q;
     out.residual = work.is_explained(last, 0) ? 0 : std::pow(work.remainder(last), 2);
   }
-  out.z = std::make_unique<DenseShrunk>(Matrix(work.rows().block(q, start, height, shrunk)), out.scale);
+  out.z =
+      std::make_unique<DenseShrunk>(Matrix(work.rows().block(q, start, height, shrunk)), out.scale);
   out.response = work.rows().col(last).segment(q, height);
 }
 
@@ -157,7 +159,8 @@ void Reduction::ensure_inverse(const Runtime& runtime) {
   pending = Matrix();
 }
 
-Reduction reduce(const Runtime& runtime, const Summary& data, const GaussianPrior& prior, bool may_borrow) {
+Reduction reduce(const Runtime& runtime, const Summary& data, const GaussianPrior& prior,
+                 bool may_borrow) {
   const Rows rows = in_prior_coordinates(runtime, data, prior);
   Reduction out;
   Indices unshrunk;
@@ -176,12 +179,14 @@ Reduction reduce(const Runtime& runtime, const Summary& data, const GaussianPrio
     runtime.check_dense(2 * factor_height(data), data.mean.size());
     Matrix factor(factor_height(data), data.mean.size());
     fill_factor(data, factor);
-    const Summary dense{data.weight, data.mean, data.spread, {factor.data(), factor.rows(), factor.cols()}, {}};
+    const Summary dense{
+        data.weight, data.mean, data.spread, {factor.data(), factor.rows(), factor.cols()}, {}};
     return reduce(runtime, dense, prior, false);
   }
 
-  const bool centred_is_enough = may_borrow && only_flat && unshrunk == Indices{0} && rows.spread(0) == 0 &&
-                                 rows.mean_row(0) != 0 && data.factor.rows() <= length(out.shrunk);
+  const bool centred_is_enough = may_borrow && only_flat && unshrunk == Indices{0} &&
+                                 rows.spread(0) == 0 && rows.mean_row(0) != 0 &&
+                                 data.factor.rows() <= length(out.shrunk);
   unshrunk.insert(unshrunk.end(), fixed.begin(), fixed.end());
   if (centred_is_enough) {
     borrow_rows(runtime, data, rows, out);

@@ -43,7 +43,7 @@ struct Reduction {
   double log_determinant = 0;
 
   std::unique_ptr<const Shrunk> z;  // with no more rows than columns
-  Vector scale;  // a shrunk coordinate is z times this
+  Vector scale;                     // a shrunk coordinate is z times this
   Vector noise;  // entries of a column of Z that are below this are rounding error
   Vector response;
   double response_noise = 0;
@@ -51,7 +51,8 @@ struct Reduction {
 };
 
 // With `may_borrow`, the summary's factor must outlive the result.
-Reduction reduce(const Runtime& runtime, const Summary& data, const GaussianPrior& prior, bool may_borrow = true);
+Reduction reduce(const Runtime& runtime, const Summary& data, const GaussianPrior& prior,
+                 bool may_borrow = true);
 
 // Rows of all the coordinates, from rows of z and of the free coordinates as they would be at z =
 // 0.

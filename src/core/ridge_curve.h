@@ -35,7 +35,8 @@ struct RidgeCurve {
 };
 
 // The curve of the matrix that `basis` was made from.
-inline RidgeCurve ridge_curve(const TridiagonalBasis& basis, const Vector& response, double residual) {
+inline RidgeCurve ridge_curve(const TridiagonalBasis& basis, const Vector& response,
+                              double residual) {
   return {basis.diagonal(), basis.subdiagonal(), basis.apply(response, Use::kTransposed), residual};
 }
 

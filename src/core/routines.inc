@@ -83,8 +83,8 @@ void tridiagonalise(View a, double* tau) {
 }  // namespace
 
 const Routines CONJUGATE_BUILD = {
-    CONJUGATE_BUILD_NAME, stage,         crossproduct,   add_product, dot,
-    add_scaled,           dot_group,     add_group,      decay,       cholesky,
+    CONJUGATE_BUILD_NAME, stage,         crossproduct,  add_product, dot,
+    add_scaled,           dot_group,     add_group,     decay,       cholesky,
     solve_upper,          triangularise, tridiagonalise};
 
 }  // namespace conjugate

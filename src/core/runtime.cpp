@@ -61,8 +61,10 @@ class Queue {
 
 void Runtime::check_dense(Index rows, Index cols) const {
   if (static_cast<double>(rows) * static_cast<double>(cols) <= max_cells) return;
-  throw std::length_error("This fit needs its sparse `x` as a dense matrix of " + std::to_string(rows) + " by " + std::to_string(cols) +
-                          ", which is over the limit of options(conjugate.memory). Raise that, or use prior_ridge() with its default scaling.");
+  throw std::length_error("This fit needs its sparse `x` as a dense matrix of " +
+                          std::to_string(rows) + " by " + std::to_string(cols) +
+                          ", which is over the limit of options(conjugate.memory). Raise that, or "
+                          "use prior_ridge() with its default scaling.");
 }
 
 void parallel_for(const Runtime& runtime, Index count, double flops,
@@ -79,10 +81,12 @@ void parallel_for(const Runtime& runtime, Index count, double flops,
 
   Queue queue(count, task);
   const Runtime on_worker{runtime.routines, 1, [&] { queue.stop_if_failed(); }, runtime.max_cells};
-  const Runtime on_host{runtime.routines, 1, [&] {
+  const Runtime on_host{runtime.routines, 1,
+                        [&] {
                           queue.stop_if_failed();
                           runtime.poll();
- }, runtime.max_cells};
+                        },
+                        runtime.max_cells};
   std::mutex mutex;
   std::condition_variable changed;
   std::size_t finished = 0;

@@ -27,7 +27,9 @@ DenseShrunk::DenseShrunk(const ConstMatrixMap& values, Vector scale)
       scale_(std::move(scale)),
       height_(column_heights(values_)) {}
 
-Matrix DenseShrunk::gram(const Runtime& runtime) const { return row_gram(runtime, values_, scale_); }
+Matrix DenseShrunk::gram(const Runtime& runtime) const {
+  return row_gram(runtime, values_, scale_);
+}
 
 Matrix DenseShrunk::transposed_times(const Runtime& runtime, const ConstMatrixRef& u) const {
   Matrix out = product(runtime, values_, u, Use::kTransposed);
@@ -41,14 +43,16 @@ void DenseShrunk::correlate(const Runtime& runtime, const Indices& columns, cons
                   [&](Index first, Index count, const Runtime&) {
                     for (Index k = first; k < first + count; ++k) {
                       const Index j = columns[k];
-                      out(j) = scale_(j) * runtime.routines->dot(values_.col(j).data(), u.data(), height_[j]);
+                      out(j) = scale_(j) *
+                               runtime.routines->dot(values_.col(j).data(), u.data(), height_[j]);
                     }
                   });
 }
 
 double DenseShrunk::dot(const Routines& routines, Index i, Index j) const {
   return scale_(i) * scale_(j) *
-         routines.dot(values_.col(i).data(), values_.col(j).data(), std::min(height_[i], height_[j]));
+         routines.dot(values_.col(i).data(), values_.col(j).data(),
+                      std::min(height_[i], height_[j]));
 }
 
 void DenseShrunk::add(const Routines& routines, double alpha, Index j, double* to) const {
@@ -69,7 +73,8 @@ SparseShrunk::SparseShrunk(const Runtime& runtime, SparseMatrix entries, Matrix 
 // With S the entries, ZZ' = SS' - left G' - G left', where G = (S - left right / 2) right'.
 Matrix SparseShrunk::gram(const Runtime& runtime) const {
   Matrix out = Matrix::Zero(rows(), rows());
-  const double pairs = std::pow(static_cast<double>(entries_.row.size()), 2) / static_cast<double>(cols());
+  const double pairs =
+      std::pow(static_cast<double>(entries_.row.size()), 2) / static_cast<double>(cols());
   parallel_ranges(runtime, rows(), ceil_div(rows(), 16), 20 * pairs / static_cast<double>(rows()),
                   [&](Index first, Index count, const Runtime&) {
                     const int* row = entries_.row.data();
@@ -80,12 +85,15 @@ Matrix SparseShrunk::gram(const Runtime& runtime) const {
                            k < end && row[k] < first + count; ++k) {
                         double* column = out.col(row[k]).data();
                         const double value = entries_.value[k];
-                        for (Index l = top; l <= k; ++l) column[row[l]] += value * entries_.value[l];
+                        for (Index l = top; l <= k; ++l)
+                          column[row[l]] += value * entries_.value[l];
                       }
                     }
                   });
-  const Matrix g = rows_times_transposed(runtime, right_) +
-                   0.5 * product(runtime, product(runtime, right_, right_, Use::kAsIs, Use::kTransposed), left_, Use::kAsIs, Use::kTransposed);
+  const Matrix g =
+      rows_times_transposed(runtime, right_) +
+      0.5 * product(runtime, product(runtime, right_, right_, Use::kAsIs, Use::kTransposed), left_,
+                    Use::kAsIs, Use::kTransposed);
   add_product(runtime, -1, left_, Use::kAsIs, g, Use::kAsIs, out);
   add_product(runtime, -1, g, Use::kTransposed, left_, Use::kTransposed, out);
   mirror_upper(out);
@@ -107,21 +115,24 @@ Matrix SparseShrunk::transposed_times(const Runtime& runtime, const ConstMatrixR
 void SparseShrunk::correlate(const Runtime& runtime, const Indices& columns, const Vector& u,
                              Vector& out) const {
   const Vector along = product(runtime, left_, u, Use::kTransposed);
-  parallel_ranges(runtime, length(columns), 1024, 20.0 * static_cast<double>(1 + length(entries_.row) / cols()),
-                  [&](Index first, Index count, const Runtime&) {
-                    for (Index k = first; k < first + count; ++k)
-                      out(columns[k]) = entries_.dot(columns[k], u.data()) - right_.col(columns[k]).dot(along);
-                  });
+  parallel_ranges(
+      runtime, length(columns), 1024, 20.0 * static_cast<double>(1 + length(entries_.row) / cols()),
+      [&](Index first, Index count, const Runtime&) {
+        for (Index k = first; k < first + count; ++k)
+          out(columns[k]) = entries_.dot(columns[k], u.data()) - right_.col(columns[k]).dot(along);
+      });
 }
 
 double SparseShrunk::dot(const Routines& /*routines*/, Index i, Index j) const {
   double sum = -right_.col(i).dot(pull_.col(j)) - right_.col(j).dot(pull_.col(i));
-  Index k = entries_.start[j];
-  const Index end = entries_.start[j + 1];
-  entries_.for_each(i, [&](Index row, double value) {
-    while (k < end && entries_.row[k] < row) ++k;
-    if (k < end && entries_.row[k] == row) sum += value * entries_.value[k];
-  });
+  // Which column is ahead cannot be predicted, so both advance without a branch.
+  for (Index a = entries_.start[i], b = entries_.start[j];
+       a < entries_.start[i + 1] && b < entries_.start[j + 1];) {
+    const int gap = entries_.row[a] - entries_.row[b];
+    if (gap == 0) sum += entries_.value[a] * entries_.value[b];
+    a += static_cast<Index>(gap <= 0);
+    b += static_cast<Index>(gap >= 0);
+  }
   return sum;
 }
 
@@ -131,7 +142,8 @@ void SparseShrunk::add(const Routines& routines, double alpha, Index j, double* 
     routines.add_scaled(-alpha * right_(k, j), left_.col(k).data(), to, rows());
 }
 
-Matrix SparseShrunk::rows_times(const Runtime& runtime, const ConstMatrixRef& u, const Indices& columns) const {
+Matrix SparseShrunk::rows_times(const Runtime& runtime, const ConstMatrixRef& u,
+                                const Indices& columns) const {
   Matrix out = product(runtime, -product(runtime, u, left_), select_columns(right_, columns));
   for (Index k = 0; k < out.cols(); ++k) {
     entries_.for_each(columns[k], [&](Index i, double value) {
@@ -142,7 +154,8 @@ Matrix SparseShrunk::rows_times(const Runtime& runtime, const ConstMatrixRef& u,
 }
 
 Matrix SparseShrunk::rows_times_transposed(const Runtime& runtime, const ConstMatrixRef& x) const {
-  Matrix out = product(runtime, -product(runtime, x, right_, Use::kAsIs, Use::kTransposed), left_, Use::kAsIs, Use::kTransposed);
+  Matrix out = product(runtime, -product(runtime, x, right_, Use::kAsIs, Use::kTransposed), left_,
+                       Use::kAsIs, Use::kTransposed);
   for (Index j = 0; x.rows() > 0 && j < cols(); ++j) {
     entries_.for_each(j, [&](Index i, double value) {
       runtime.routines->add_scaled(value, x.col(j).data(), out.col(i).data(), x.rows());

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 #include <utility>
 
 #include "linalg.h"
@@ -14,21 +13,8 @@ namespace {
 
 // The tridiagonal form serves while the eigenvalues of ZZ' are within this ratio.
 constexpr double kWellConditioned = 1e-6;
-// A difference of squared norms that falls below this share of them has lost too many digits.
-constexpr double kCancelled = 1e-4;
 
 }  // namespace
-
-// A combination x'beta, for each row x, is x'centre + free'(sigma e) + shrunk'z.
-struct Solver::Loadings {
-  Vector centre;
-  Matrix free;
-  Matrix shrunk;
-  Matrix spectral;    // shrunk V
-  Vector outside;     // the squared norm of the part of `shrunk` that the data do not inform
-  Indices cancelled;  // the rows that lie almost wholly in the span of V
-  Indices unidentified;
-};
 
 // The mean, and the variance over sigma^2, of V'z at each node.
 struct Solver::Gains {
@@ -69,7 +55,8 @@ Solver::Solver(const Runtime& runtime, const Summary& data, GaussianPrior prior)
     ensure_spectrum(runtime);
     basis_.reset();
     const Index links = std::max(spectrum_->values().size() - 1, Index{0});
-    curve_ = {spectrum_->values(), Vector::Zero(links), spectrum_->response(), spectrum_->residual()};
+    curve_ = {spectrum_->values(), Vector::Zero(links), spectrum_->response(),
+              spectrum_->residual()};
   }
   const Matrix unshrunk = Matrix::Zero(1, reduction_.scale.size());
   centre_ = prior_.mean +
@@ -91,7 +78,14 @@ void Solver::ensure_spectrum(const Runtime& runtime) {
   if (!spectrum_) spectrum_.emplace(runtime, reduction_, *basis_);
 }
 
-Index Solver::block_height() const { return std::clamp((Index{1} << 21U) / size() / 8 * 8, Index{16}, Index{size() > 256 ? 128 : 256}); }
+Loader Solver::new_loader(const Runtime& runtime) {
+  ensure_spectrum(runtime);
+  return {prior_, reduction_, *spectrum_, centre_};
+}
+
+Index Solver::block_height() const {
+  return std::clamp((Index{1} << 21U) / size() / 8 * 8, Index{16}, Index{size() > 256 ? 128 : 256});
+}
 
 double Solver::flops_per_row() const {
   return 2.0 *
@@ -125,7 +119,8 @@ Matrix Solver::from_dual(const Runtime& runtime, Matrix dual) const {
 
 Vector Solver::mean(const Runtime& runtime, const Nodes& nodes) const {
   Vector average = Vector::Zero(curve_.diagonal.size());
-  for (Index k = 0; k < nodes.weight.size(); ++k) average += nodes.weight(k) * dual_mean(nodes.lambda(k));
+  for (Index k = 0; k < nodes.weight.size(); ++k)
+    average += nodes.weight(k) * dual_mean(nodes.lambda(k));
   return from_dual(runtime, average).transpose();
 }
 
@@ -135,74 +130,17 @@ Matrix Solver::path(const Runtime& runtime, const Array& lambda) const {
   return from_dual(runtime, std::move(dual));
 }
 
-// The part of each row outside the span of V. The second projection removes the first one's error.
-Matrix Solver::outside(const Runtime& runtime, const Matrix& shrunk) const {
-  Matrix out = shrunk;
-  for (int pass = 0; pass < 2; ++pass) {
-    spectrum_->add_expanded(runtime, -1, spectrum_->project(runtime, out), out);
-  }
-  return out;
-}
-
-Solver::Loadings Solver::project(const Runtime& runtime, Matrix x) const {
-  Loadings out;
-  out.centre = Vector::Zero(x.rows());
-  for (Index j = 0; j < x.cols(); ++j) {
-    runtime.routines->add_scaled(centre_(j), x.col(j).data(), out.centre.data(), x.rows());
-  }
-  Matrix size;  // of each entry before any cancellation
-  if (!reduction_.aliased.empty()) {
-    size = prior_.transform ? product(runtime, x.cwiseAbs(), prior_.transform->cwiseAbs())
-                            : x.cwiseAbs();
-  }
-  if (prior_.transform) x = product(runtime, x, *prior_.transform);
-  const bool all_in_order = length(reduction_.free) == x.cols() &&
-                            std::is_sorted(reduction_.free.begin(), reduction_.free.end());
-  out.free = all_in_order
-                 ? times_upper(runtime, x, reduction_.inverse)
-                 : times_upper(runtime, select_columns(x, reduction_.free), reduction_.inverse);
-  out.shrunk = select_columns(x, reduction_.shrunk) * reduction_.scale.asDiagonal();
-  add_product(runtime, -1, out.free, Use::kAsIs, reduction_.coupling, Use::kAsIs, out.shrunk);
-  out.spectral = spectrum_->project(runtime, out.shrunk);
-
-  // A row is identified if its aliased entries follow from the others as they did in the data.
-  if (!reduction_.aliased.empty()) {
-    const Matrix gap = select_columns(x, reduction_.aliased) -
-                       product(runtime, out.free, reduction_.alias_coupling);
-    const Vector reach = row_squares(out.free).cwiseSqrt();
-    for (Index k = 0; k < gap.cols(); ++k) {
-      const Vector limit = 1e-9 * (size.col(reduction_.aliased[k]) +
-                                   reach * reduction_.alias_coupling.col(k).norm());
-      for (Index i = 0; i < x.rows(); ++i) {
-        if (std::abs(gap(i, k)) > limit(i)) out.unidentified.push_back(i);
-      }
-    }
-  }
-  return out;
-}
-
-void Solver::add_outside(const Runtime& runtime, Loadings& rows) const {
-  rows.outside = Vector::Zero(rows.centre.size());
-  if (!spectrum_->is_deficient()) return;
-  const Vector whole = row_squares(rows.shrunk);
-  rows.outside = whole - row_squares(rows.spectral);
-  for (Index i = 0; i < whole.size(); ++i) {
-    if (rows.outside(i) < kCancelled * whole(i)) rows.cancelled.push_back(i);
-  }
-  const Vector exact = row_squares(outside(runtime, select_rows(rows.shrunk, rows.cancelled)));
-  for (Index k = 0; k < exact.size(); ++k) rows.outside(rows.cancelled[k]) = exact(k);
-}
-
 void Solver::row_components(const Runtime& runtime, const Columns& x, const Nodes& nodes,
                             Components out) {
-  ensure_spectrum(runtime);
+  Loader loader = new_loader(runtime);
+  loader.expect(runtime, x);
   const Gains gains(*spectrum_, nodes.lambda);
   parallel_ranges(
       runtime, x.rows(), block_height(), flops_per_row(),
       [&](Index first, Index count, const Runtime& inner) {
-        Loadings rows = project(inner, x.block(first, count));
- add_outside(inner, rows);
- gains.apply(inner, rows, first, out);
+        Loadings rows = loader.of_rows(inner, x.block(first, count));
+        loader.add_outside(inner, rows);
+        gains.apply(inner, rows, first, out);
         for (const Index i : rows.unidentified) {
           out.unscaled.row(first + i).setConstant(std::numeric_limits<double>::quiet_NaN());
         }
@@ -214,7 +152,8 @@ void Solver::row_components(const Runtime& runtime, const Columns& x, const Node
 void Solver::for_each_misfit(
     const Runtime& runtime, const Columns& x, const Vector& y, const Vector& weights,
     const Nodes& nodes, const std::function<void(Index, const Matrix&, const Matrix&)>& visit) {
-  ensure_spectrum(runtime);
+  Loader loader = new_loader(runtime);
+  loader.expect(runtime, x);
   const Gains gains(*spectrum_, nodes.lambda);
   const Matrix returned = gains.variance * nodes.lambda.matrix().asDiagonal();
   const Vector unit = spectrum_->values().cwiseSqrt().cwiseInverse();
@@ -222,7 +161,7 @@ void Solver::for_each_misfit(
       runtime, x.rows(), block_height(),
       flops_per_row() + 500.0 * static_cast<double>(nodes.lambda.size()),
       [&](Index first, Index count, const Runtime& inner) {
-        const Loadings rows = project(inner, x.block(first, count));
+        const Loadings rows = loader.of_rows(inner, x.block(first, count));
         const Vector weight = weights.segment(first, count);
         const Matrix direction = rows.spectral * unit.asDiagonal();
         const Matrix fit = direction * spectrum_->response().asDiagonal();
@@ -236,72 +175,21 @@ void Solver::for_each_misfit(
       });
 }
 
-Matrix Solver::unit_rows(const Indices& coefficients) const {
-  Matrix x = Matrix::Zero(length(coefficients), size());
-  for (Index i = 0; i < x.rows(); ++i) x(i, coefficients[i]) = 1;
-  return x;
-}
-
-// A shrunk coefficient's loadings are its row of V, which keeps the work linear in their number.
-// Any other, and any that lies almost wholly in the span of V, is projected as a row would be.
-Solver::Loadings Solver::coefficient_loadings(const Runtime& runtime, const Indices& coefficients) const {
-  const Indices& shrunk = reduction_.shrunk;
-  Indices direct;
-  Indices position;
-  for (Index i = 0; !prior_.transform && i < length(coefficients); ++i) {
-    const auto found = std::lower_bound(shrunk.begin(), shrunk.end(), coefficients[i]);
-    if (found == shrunk.end() || *found != coefficients[i]) continue;
-    direct.push_back(i);
-    position.push_back(found - shrunk.begin());
-  }
-  const Vector scale = select_rows(reduction_.scale, position);
-  const Matrix rows = scale.asDiagonal() * spectrum_->rows(runtime, position);
-  const Vector uninformed = scale.cwiseAbs2() - row_squares(rows);
-
-  Loadings out;
-  out.centre = select_rows(centre_, coefficients);
-  out.free = Matrix::Zero(length(coefficients), length(reduction_.free));
-  out.spectral.resize(length(coefficients), rows.cols());
-  out.outside = Vector::Constant(length(coefficients), -1);
-  for (Index k = 0; k < length(direct); ++k) {
-    out.spectral.row(direct[k]) = rows.row(k);
-    if (!spectrum_->is_deficient()) {
-      out.outside(direct[k]) = 0;
-    } else if (uninformed(k) >= kCancelled * scale(k) * scale(k)) {
-      out.outside(direct[k]) = uninformed(k);
-    }
-  }
-
-  Indices general;
-  for (Index i = 0; i < length(coefficients); ++i) {
-    if (out.outside(i) < 0) general.push_back(coefficients[i]);
-  }
-  if (general.empty()) return out;
-  Loadings projected = project(runtime, unit_rows(general));
-  add_outside(runtime, projected);
-  for (Index i = 0, next = 0; i < length(coefficients); ++i) {
-    if (out.outside(i) >= 0) continue;
-    out.free.row(i) = projected.free.row(next);
-    out.spectral.row(i) = projected.spectral.row(next);
-    out.outside(i) = projected.outside(next++);
-  }
-  return out;
-}
-
 void Solver::coefficient_components(const Runtime& runtime, const Indices& coefficients,
                                     const Nodes& nodes, Components out) {
-  ensure_spectrum(runtime);
+  const Loader loader = new_loader(runtime);
   const Gains gains(*spectrum_, nodes.lambda);
   parallel_ranges(runtime, length(coefficients), 128, flops_per_row(),
                   [&](Index first, Index count, const Runtime& inner) {
                     const auto from = coefficients.begin() + first;
-                    gains.apply(inner, coefficient_loadings(inner, Indices(from, from + count)), first, out);
+                    gains.apply(inner, loader.of_coefficients(inner, Indices(from, from + count)),
+                                first, out);
                   });
 }
 
 // The mean of the conditional covariances plus the covariance of the conditional means.
 void Solver::covariance(const Runtime& runtime, const Nodes& nodes, MatrixRef out) {
-  ensure_spectrum(runtime);
+  const Loader loader = new_loader(runtime);
   const Gains gains(*spectrum_, nodes.lambda);
   const Vector weighted = nodes.weight * nodes.variance;
   const Vector within = product(runtime, gains.variance, weighted);
@@ -309,27 +197,27 @@ void Solver::covariance(const Runtime& runtime, const Nodes& nodes, MatrixRef ou
   const Vector average = product(runtime, gains.mean, nodes.weight.matrix());
   const Matrix between =
       (gains.mean.colwise() - average) * nodes.weight.sqrt().matrix().asDiagonal();
-  parallel_ranges(runtime, size(), block_height(), flops_per_row(),
-                  [&](Index first, Index count, const Runtime& inner) {
-                    Indices coefficients(count);
-                    std::iota(coefficients.begin(), coefficients.end(), first);
-                    Loadings rows = project(inner, unit_rows(coefficients));
- add_outside(inner, rows);
-                    Matrix inside = rows.spectral * within.asDiagonal();
-                    add_product(inner, 1, product(inner, rows.spectral, between), Use::kAsIs,
-                                between, Use::kTransposed, inside);
-                    const Matrix exact = outside(inner, select_rows(rows.shrunk, rows.cancelled));
-                    for (Index k = 0; k < exact.rows(); ++k) {
-                      rows.shrunk.row(rows.cancelled[k]) = exact.row(k);
-                      rows.spectral.row(rows.cancelled[k]).setZero();
-                    }
-                    Matrix shrunk = beyond * rows.shrunk;
-                    spectrum_->add_expanded(inner, 1, inside - beyond * rows.spectral, shrunk);
-                    Matrix free =
-                        product(inner, rows.free, reduction_.inverse, Use::kAsIs, Use::kTransposed);
-                    out.middleCols(first, count) =
-                        to_coefficients(inner, weighted.sum() * free, shrunk).transpose();
-                  });
+  parallel_ranges(
+      runtime, size(), block_height(), flops_per_row(),
+      [&](Index first, Index count, const Runtime& inner) {
+        Loadings rows =
+            loader.of_rows(inner, Matrix::Identity(size(), size()).middleRows(first, count));
+        loader.add_outside(inner, rows);
+        Matrix inside = rows.spectral * within.asDiagonal();
+        add_product(inner, 1, product(inner, rows.spectral, between), Use::kAsIs, between,
+                    Use::kTransposed, inside);
+        const Matrix exact = loader.outside(inner, select_rows(rows.shrunk, rows.cancelled));
+        for (Index k = 0; k < exact.rows(); ++k) {
+          rows.shrunk.row(rows.cancelled[k]) = exact.row(k);
+          rows.spectral.row(rows.cancelled[k]).setZero();
+        }
+        Matrix shrunk = Matrix::Zero(count, reduction_.scale.size());
+        if (spectrum_->is_deficient()) shrunk = beyond * rows.shrunk;
+        spectrum_->add_expanded(inner, 1, inside - beyond * rows.spectral, shrunk);
+        Matrix free = product(inner, rows.free, reduction_.inverse, Use::kAsIs, Use::kTransposed);
+        out.middleCols(first, count) =
+            to_coefficients(inner, weighted.sum() * free, shrunk).transpose();
+      });
   mirror_upper(out);
 }
 
@@ -349,11 +237,11 @@ void Solver::draw(const Runtime& runtime, const Nodes& nodes, std::uint64_t seed
 
         // z is a draw from its prior, with the part that the data inform replaced.
         Matrix shrunk = Matrix::Zero(count, reduction_.scale.size());
-Matrix inside = Matrix::Zero(count, rank);
+        Matrix inside = Matrix::Zero(count, rank);
         if (spectrum_->is_deficient()) {
           shrunk =
               (sigma / lambda.sqrt()).matrix().asDiagonal() * random.normals(count, shrunk.cols());
-inside = -spectrum_->project(inner, shrunk);
+          inside = -spectrum_->project(inner, shrunk);
         }
         const Matrix noise = random.normals(count, rank);
         for (Index i = 0; i < count; ++i) {

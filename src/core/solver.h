@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "reduction.h"
+#include "loadings.h"
 #include "ridge_curve.h"
 #include "spectrum.h"
 
@@ -60,19 +60,14 @@ class Solver {
   void draw(const Runtime& runtime, const Nodes& nodes, std::uint64_t seed, MatrixRef out);
 
  private:
-  struct Loadings;
   struct Gains;
 
   void ensure_spectrum(const Runtime& runtime);
+  Loader new_loader(const Runtime& runtime);
   Index block_height() const;
   double flops_per_row() const;
   Vector dual_mean(double lambda) const;
- Matrix from_dual(const Runtime& runtime, Matrix dual) const;
- Matrix unit_rows(const Indices& coefficients) const;
-  Loadings project(const Runtime& runtime, Matrix x) const;
-  Loadings coefficient_loadings(const Runtime& runtime, const Indices& coefficients) const;
- void add_outside(const Runtime& runtime, Loadings& rows) const;
- Matrix outside(const Runtime& runtime, const Matrix& shrunk) const;
+  Matrix from_dual(const Runtime& runtime, Matrix dual) const;
   Matrix to_coefficients(const Runtime& runtime, Matrix free, const Matrix& shrunk) const;
 
   GaussianPrior prior_;

@@ -1,7 +1,7 @@
 // The model that the sampler draws from, on a reduction's shrunk coordinates:
 //
-//   response = Z z + sigma e,    z[j] ~ N(0, s^2 local[j]),    s = sigma^noise_power
-//   theta^theta_power.
+//   response = Z z + sigma e,    z[j] ~ N(0, s^2 local[j]),
+//   s = sigma^noise_power theta^theta_power.
 //
 // Exponential local variances make z[j] Laplace with scale s; squared half-Cauchy ones, a
 // horseshoe.

@@ -31,7 +31,8 @@ void Reflection::apply(Eigen::Ref<Vector> x) const {
 
 // Q'a = a - V c, where each entry of c follows from V'a and the entries before it.
 std::unique_ptr<const Shrunk> Reflection::apply(const Runtime& runtime, const SparseMatrix& rows,
-                                                const Indices& columns, const Vector& scale, Matrix& top) const {
+                                                const Indices& columns, const Vector& scale,
+                                                Matrix& top) const {
   const Index count = vectors_.cols();
   const Matrix overlaps = product(runtime, vectors_, vectors_, Use::kTransposed);
   Matrix along(count, length(columns));
@@ -54,7 +55,8 @@ std::unique_ptr<const Shrunk> Reflection::apply(const Runtime& runtime, const Sp
     if (top.col(j).squaredNorm() > 0.75 * squares) {
       Vector column = scale(j) * rows.column(columns[j]);
       apply(column);
-      if (column.tail(rest.rows).norm() > kRounding * std::sqrt(squares)) rest.push(0, column.tail(rest.rows));
+      if (column.tail(rest.rows).norm() > kRounding * std::sqrt(squares))
+        rest.push(0, column.tail(rest.rows));
       along.col(j).setZero();
     } else {
       rows.for_each(columns[j], [&](Index i, double value) {
@@ -64,7 +66,8 @@ std::unique_ptr<const Shrunk> Reflection::apply(const Runtime& runtime, const Sp
     rest.end_column();
   }
   Matrix left = vectors_.bottomRows(rest.rows);
-  return std::make_unique<SparseShrunk>(runtime, std::move(rest), std::move(left), std::move(along));
+  return std::make_unique<SparseShrunk>(runtime, std::move(rest), std::move(left),
+                                        std::move(along));
 }
 
 }  // namespace conjugate

@@ -22,7 +22,8 @@ class Reflection {
   // Q' times other columns, each scaled. `top` gets the rows beside the triangle, and the rest are
   // returned.
   std::unique_ptr<const Shrunk> apply(const Runtime& runtime, const SparseMatrix& rows,
-                                      const Indices& columns, const Vector& scale, Matrix& top) const;
+                                      const Indices& columns, const Vector& scale,
+                                      Matrix& top) const;
 
  private:
   Matrix vectors_;  // reflection k is I - v v', for column k

@@ -56,7 +56,8 @@ Vector root_of(const Summary& data) {
 Reading summarise_sparse(const Runtime& runtime, const Columns& x, const double* weights,
                          bool intercept, Uncentred& out) {
   const Vector blank(x.cols());
-  Reading reading{total_weight(weights, x.rows()), blank, blank, blank, blank, checksum(runtime, x)};
+  Reading reading{
+      total_weight(weights, x.rows()), blank, blank, blank, blank, checksum(runtime, x)};
   out.root.resize(x.rows());
   fill_root_weights(weights, 0, out.root);
   out.rows.rows = x.rows();

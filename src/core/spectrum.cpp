@@ -56,7 +56,8 @@ Indices polish(const Runtime& runtime, const Vector& noise, Index doubtful, Matr
   return kept;
 }
 
-// Whether each eigenvalue is accurate as it stands, or belongs to a direction that is only rounding.
+// Whether each eigenvalue is accurate as it stands, or belongs to a direction that is only
+// rounding.
 bool is_clear_cut(const Runtime& runtime, const Reduction& reduction, const Eigensystem& system) {
   for (Index i = 0; system.values(i) < kImplicit * system.values.maxCoeff(); ++i) {
     const Vector image = reduction.z->transposed_times(runtime, system.vectors.col(i));
@@ -67,7 +68,8 @@ bool is_clear_cut(const Runtime& runtime, const Reduction& reduction, const Eige
 
 }  // namespace
 
-Spectrum::Spectrum(const Runtime& runtime, const Reduction& reduction, const TridiagonalBasis& basis)
+Spectrum::Spectrum(const Runtime& runtime, const Reduction& reduction,
+                   const TridiagonalBasis& basis)
     : size_(reduction.z->cols()), residual_(reduction.residual), vectors_(size_, 0) {
   if (reduction.z->rows() == 0) return;
   const Eigensystem system = basis.eigen(runtime);
@@ -89,11 +91,13 @@ Indices Spectrum::keep_implicit(const Reduction& reduction, const Eigensystem& s
   }
   sparse_ = reduction.z->sparse();
   values_ = system.values.tail(length(kept));
-  vectors_ = values_.cwiseSqrt().cwiseInverse().asDiagonal() * system.vectors.rightCols(length(kept)).transpose();
+  vectors_ = values_.cwiseSqrt().cwiseInverse().asDiagonal() *
+             system.vectors.rightCols(length(kept)).transpose();
   return kept;
 }
 
-Indices Spectrum::make_explicit(const Runtime& runtime, const Reduction& reduction, const Eigensystem& system, Vector& response) {
+Indices Spectrum::make_explicit(const Runtime& runtime, const Reduction& reduction,
+                                const Eigensystem& system, Vector& response) {
   Matrix w = reduction.z->transposed_times(runtime, system.vectors);
   const Index doubtful = (system.values.array() < kReliable * system.values.maxCoeff()).count();
   Indices kept = polish(runtime, reduction.noise, doubtful, w, response);
@@ -105,10 +109,12 @@ Indices Spectrum::make_explicit(const Runtime& runtime, const Reduction& reducti
 
 Matrix Spectrum::project(const Runtime& runtime, const ConstMatrixRef& x) const {
   if (sparse_ == nullptr) return product(runtime, x, vectors_);
-  return product(runtime, sparse_->rows_times_transposed(runtime, x), vectors_, Use::kAsIs, Use::kTransposed);
+  return product(runtime, sparse_->rows_times_transposed(runtime, x), vectors_, Use::kAsIs,
+                 Use::kTransposed);
 }
 
-void Spectrum::add_expanded(const Runtime& runtime, double alpha, const ConstMatrixRef& x, Matrix& out) const {
+void Spectrum::add_expanded(const Runtime& runtime, double alpha, const ConstMatrixRef& x,
+                            Matrix& out) const {
   if (sparse_ == nullptr) {
     add_product(runtime, alpha, x, Use::kAsIs, vectors_, Use::kTransposed, out);
   } else if (x.rows() > 0) {
@@ -118,7 +124,7 @@ void Spectrum::add_expanded(const Runtime& runtime, double alpha, const ConstMat
 
 Matrix Spectrum::rows(const Runtime& runtime, const Indices& which) const {
   if (sparse_ == nullptr) return select_rows(vectors_, which);
-  return sparse_->rows_times(runtime, vectors_, which).transpose();
+  return transposed(sparse_->rows_times(runtime, vectors_, which));
 }
 
 }  // namespace conjugate

@@ -28,12 +28,14 @@ class Spectrum {
 
   // x V; out += alpha x V'; and some rows of V.
   Matrix project(const Runtime& runtime, const ConstMatrixRef& x) const;
-  void add_expanded(const Runtime& runtime, double alpha, const ConstMatrixRef& x, Matrix& out) const;
+  void add_expanded(const Runtime& runtime, double alpha, const ConstMatrixRef& x,
+                    Matrix& out) const;
   Matrix rows(const Runtime& runtime, const Indices& which) const;
 
  private:
   Indices keep_implicit(const Reduction& reduction, const Eigensystem& system);
-  Indices make_explicit(const Runtime& runtime, const Reduction& reduction, const Eigensystem& system, Vector& response);
+  Indices make_explicit(const Runtime& runtime, const Reduction& reduction,
+                        const Eigensystem& system, Vector& response);
 
   Index size_;
   Vector values_;

@@ -41,8 +41,9 @@ inline double total_weight(const double* weights, Index rows) {
   return static_cast<double>(sum);
 }
 
-// Centres a column of weighted values. Reflecting u = root / |root| onto the first axis then empties
-// the first row of the centred column c, and leaves c[i] - u[i] c[0] / (1 + u[0]) in the others.
+// Centres a column of weighted values. Reflecting u = root / |root| onto the first axis then
+// empties the first row of the centred column c, and leaves c[i] - u[i] c[0] / (1 + u[0]) in the
+// others.
 inline void drop_mean_row(const Vector& values, double mean, const Vector& root, double weight,
                           Eigen::Ref<Vector> out) {
   const double reflected = (values(0) - mean * root(0)) / (std::sqrt(weight) + root(0));

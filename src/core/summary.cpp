@@ -54,7 +54,7 @@ Scans summarise_tall(const Runtime& runtime, TallReader reader, MatrixRef factor
 Scans summarise_wide(const Runtime& runtime, const Columns& x, const double* weights,
                      MatrixRef factor, Reading& reading) {
   const Index n = x.rows();
-  
+
   Vector root(n);
   fill_root_weights(weights, 0, root);
   reading.mean = x.block(0, 1).transpose();
@@ -68,7 +68,7 @@ Scans summarise_wide(const Runtime& runtime, const Columns& x, const double* wei
         for (Index j = first; j < first + count; ++j) {
           stage_column(routines, x, j, 0, n, reading.mean(j), root.data(), values.data(), scans[j]);
           const double excess = routines.dot(root.data(), values.data(), n) / reading.weight;
-          
+
           reading.mean(j) += excess;
           drop_mean_row(values, excess, root, reading.weight, factor.col(j));
           reading.spread(j) =
@@ -135,7 +135,8 @@ Matrix merged_factor(const Runtime& runtime, const Summary& a, const Summary& b,
 }
 
 Vector merged_spread(const Summary& a, const Summary& b) {
-  return (a.spread.cwiseAbs2() + b.spread.cwiseAbs2() + mean_difference(a, b).cwiseAbs2()).cwiseSqrt();
+  return (a.spread.cwiseAbs2() + b.spread.cwiseAbs2() + mean_difference(a, b).cwiseAbs2())
+      .cwiseSqrt();
 }
 
 }  // namespace conjugate

@@ -6,9 +6,10 @@
 
 #include "linalg.h"
 
-// LAPACK's method of relatively robust representations. It is scalar code, so it runs as fast on the
-// reference BLAS as on any other. The last two arguments are the lengths of Fortran's strings.
-extern "C" void dstevr_(const char* job, const char* range, const int* size, double* diagonal,  // NOLINT(readability-identifier-naming)
+// LAPACK's method of relatively robust representations. It is scalar code, so it runs as fast on
+// the reference BLAS as on any other. The last two arguments are the lengths of Fortran's strings.
+extern "C" void dstevr_(const char* job, const char* range, const int* size,
+                        double* diagonal,  // NOLINT(readability-identifier-naming)
                         double* subdiagonal, const double* lowest, const double* highest,
                         const int* first, const int* last, const double* tolerance, int* found,
                         double* values, double* vectors, const int* stride, int* support,
@@ -32,11 +33,12 @@ Eigensystem tridiagonal_eigen(Vector diagonal, const Vector& subdiagonal) {
   int status = diagonal.allFinite() && links.allFinite() ? 0 : -1;
   if (status == 0) {
     dstevr_("V", "A", &size, diagonal.data(), links.data(), &unused, &unused, &size, &size, &unused,
-            &found, out.values.data(), out.vectors.data(), &size, support.data(), work.data(), &room,
-            integers.data(), &room, &status, 1, 1);
+            &found, out.values.data(), out.vectors.data(), &size, support.data(), work.data(),
+            &room, integers.data(), &room, &status, 1, 1);
   }
   if (status != 0 || found != size)
-    throw std::runtime_error("The eigenvalues of the design did not converge; rescale its columns.");
+    throw std::runtime_error(
+        "The eigenvalues of the design did not converge; rescale its columns.");
   return out;
 }
 
@@ -70,17 +72,19 @@ Eigensystem TridiagonalBasis::eigen(const Runtime& runtime) const {
   for (Index end = tau_.size(); end > 0; end -= kRun) {
     const Index first = std::max(end - kRun, Index{0});
     const Index count = end - first;
-    Matrix v = packed_.block(first + 1, first, tau_.size() - first, count).triangularView<Eigen::UnitLower>();
+    Matrix v = packed_.block(first + 1, first, tau_.size() - first, count)
+                   .triangularView<Eigen::UnitLower>();
     const Matrix overlaps = product(runtime, v, v, Use::kTransposed);
     Matrix t = tau_.segment(first, count).asDiagonal();
     for (Index k = 1; k < count; ++k)
-      t.col(k).head(k) = -t(k, k) * t.topLeftCorner(k, k).lazyProduct(overlaps.col(k).head(k)).eval();
+      t.col(k).head(k) =
+          -t(k, k) * t.topLeftCorner(k, k).lazyProduct(overlaps.col(k).head(k)).eval();
     const Matrix vt = product(runtime, v, t);
     parallel_ranges(runtime, out.vectors.cols(), 128, 4.0 * static_cast<double>(v.size()),
                     [&](Index start, Index width, const Runtime& inner) {
                       auto part = out.vectors.block(first + 1, start, v.rows(), width);
-                      add_product(inner, -1, vt, Use::kAsIs, product(inner, v, part, Use::kTransposed),
-                                  Use::kAsIs, part);
+                      add_product(inner, -1, vt, Use::kAsIs,
+                                  product(inner, v, part, Use::kTransposed), Use::kAsIs, part);
                     });
   }
   return out;

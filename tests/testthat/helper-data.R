@@ -90,3 +90,15 @@ seconds_to_interrupt <- function(job) {
   expect_equal(session$read()$result, 2)
   waited
 }
+
+plots_of_any_fit <- c(
+  "fit",
+  "curves",
+  "marginals",
+  "coefficients",
+  "lambda",
+  "path",
+  "contour",
+  "residuals",
+  "predictive"
+)

@@ -95,3 +95,38 @@ test_that("a condition on the columns holds for added rows", {
   expect_refusal(add_data(fit, small[c("x", "y")]), "subset")
   expect_equal(nobs(add_data(bayes_lm(y ~ x, small, subset = 1:6), small)), 18)
 })
+
+test_that("rows added one at a time are the rows of one fit, in few batches", {
+  withr::local_seed(1)
+  data <- data.frame(
+    x = runif(90),
+    g = sample(c("a", "b"), 90, TRUE),
+    flag = runif(90) < 0.5,
+    day = as.Date("2020-01-01") + 1:90,
+    w = rexp(90)
+  )
+  data$y <- data$x + rnorm(90)
+  data$x[c(30, 31, 70)] <- NA
+  data$w[40] <- 0
+  data$g[80] <- "c"
+  formula <- y ~ poly(x, 2, raw = TRUE) + g + flag + day + offset(x)
+  fit <- bayes_lm(formula, data[1:12, ], weights = w, na.action = na.exclude)
+  for (i in 13:90) {
+    fit <- add_data(fit, data[i, ])
+  }
+  reference <- lm(formula, data, weights = w, na.action = na.exclude)
+  expect_lt(length(fit$rows), 34)
+  expect_equal(confint(fit), confint(reference), tolerance = 1e-7)
+  expect_equal(residuals(fit), residuals(reference))
+  expect_equal(weights(fit), weights(reference), ignore_attr = TRUE)
+  expect_output(print(fit), "3 dropped")
+  local_null_device()
+  expect_equal(range(plot(fit, along = "day")$day), range(data$day))
+})
+
+test_that("a vector where the fit had a matrix is refused", {
+  data <- data.frame(y = small$y, m = I(cbind(small$x, small$z)))
+  fit <- bayes_lm(y ~ m, data)
+  expect_refusal(add_data(fit, data.frame(y = 1, m = 2)), "had 2 columns")
+  expect_refusal(predict(fit, data.frame(m = 2)), "had 2 columns")
+})

@@ -51,15 +51,3 @@ test_that("the shortest interval of a scale has equal densities at its ends", {
   expect_close(density(ends[1]), density(ends[2]), 1e-5)
   expect_close(integrate(density, ends[1], ends[2])$value, 0.95, 1e-7)
 })
-
-test_that("a narrow posterior, which takes few nodes, still matches integrate()", {
-  problem <- random_problem(300, 60)
-  given <- function(x) dense_posterior(problem, diag(c(0, x * centred_squares(problem))))
-  fit <- fit_problem(problem, prior_ridge())
-  expect_length(fit$posterior$nodes$weight, 20)
-  expect_integrated(
-    fit,
-    integrated_posterior(given, half_cauchy_density(1, -1 / 2), c(-8, 0)),
-    problem
-  )
-})

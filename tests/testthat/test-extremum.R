@@ -53,3 +53,16 @@ test_that("any basis is searched over a range", {
   expect_equal(c(line$at_edge, range(line$draws)), c(1, 1, 1))
   expect_output(print(line), "minimum between 1 and 12, at z = 1")
 })
+
+test_that("a fit without rows is sliced where `range` and `at` say", {
+  formula <- y ~ x + I(x^2) + g
+  streamed <- bayes_lm(data_summary(formula, small))
+  peak <- function(fit) {
+    withr::with_seed(1, extremum(fit, range = c(0, 90), at = list(g = "b"))$draws)
+  }
+  expect_equal(peak(streamed), peak(bayes_lm(formula, small)))
+  expect_refusal(extremum(streamed, range = c(0, 90)), "values of g in `at`")
+  local_null_device()
+  bands <- plot(streamed, "fit", range = c(0, 9), at = list(g = "b"))
+  expect_close(bands$fit, predict(lm(formula, small), cbind(bands["x"], g = "b")))
+})

@@ -9,17 +9,7 @@ test_that("every plot draws for every kind of fit, and leaves the device as it w
     fit_problem(random_problem(30, 60), prior_ridge())
   )
   for (fit in fits) {
-    for (type in c(
-      "fit",
-      "curves",
-      "marginals",
-      "coefficients",
-      "lambda",
-      "path",
-      "contour",
-      "residuals",
-      "predictive"
-    )) {
+    for (type in plots_of_any_fit) {
       expect_gt(length(expect_invisible(plot(fit, type, main = "title"))), 0)
       expect_equal(settings(), before)
     }

@@ -63,3 +63,22 @@ test_that("many rows give what a few do", {
     predict(fit, new[some, , drop = FALSE], "prediction")
   )
 })
+
+test_that("many rows of a large factor are predicted as a few are", {
+  withr::local_seed(1)
+  data <- data.frame(g = factor(rep(1:110, 4)), x = rnorm(440), y = rnorm(440))
+  data$nest <- factor(as.integer(data$g) %/% 10)
+  new <- transform(data, nest = replace(nest, 1, "5"), x = replace(x, 2, NA))
+  for (prior in list(prior_flat(), prior_g(), prior_ridge(), prior_ridge(1))) {
+    for (formula in c(y ~ g + x, y ~ g + nest + x)) {
+      fit <- bayes_lm(formula, data, prior)
+      bands <- function(rows) suppressWarnings(predict(fit, new[rows, ], "credible"))
+      expect_equal(bands(1:440)[1:150, ], bands(1:150))
+      expect_equal(leave_one_out(fit)[1:150, ], leave_one_out(fit, data[1:150, ]))
+    }
+  }
+  expect_close(
+    predict(bayes_lm(y ~ g + x, data), data, "prediction"),
+    predict(lm(y ~ g + x, data), data, interval = "prediction")
+  )
+})

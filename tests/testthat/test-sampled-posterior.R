@@ -38,18 +38,7 @@ test_that("every verb summarises the stored draws", {
   expect_equal(draws(fit), sample[c(FALSE, TRUE), ])
   expect_message(expect_equal(draws(fit, 9000), sample), "8000 draws")
   expect_equal(plot(fit, "trace", "x")$x, sample[, "x"])
-  for (type in c(
-    "fit",
-    "curves",
-    "marginals",
-    "coefficients",
-    "lambda",
-    "path",
-    "contour",
-    "residuals",
-    "predictive",
-    "trace"
-  )) {
+  for (type in c(plots_of_any_fit, "trace")) {
     expect_gt(length(plot(fit, type)), 0)
   }
 })

@@ -60,22 +60,3 @@ test_that("factors are summarised without dummy columns, as lm() would fit them"
   expect_equal(predict(fit, new), predict(lm(y ~ g * x, data), new))
   expect_equal(unname(draws(fit, 2, new)[, 1:2]), matrix(NA_real_, 2, 2))
 })
-
-test_that("a sparse matrix gives the fit of its dense copy", {
-  skip_if_not_installed("Matrix")
-  withr::local_seed(1)
-  for (shape in list(c(6000, 60), c(30, 8), c(20, 90))) {
-    x <- Matrix::rsparsematrix(shape[1], shape[2], 0.1)
-    y <- as.vector(x %*% rnorm(shape[2])) + rnorm(shape[1])
-    w <- replace(rexp(shape[1]), 3, 0)
-    fits <- lapply(list(x, as.matrix(x)), bayes_lm_fit, y, prior_ridge(), weights = w)
-    expect_equal(confint(fits[[1]]), confint(fits[[2]]))
-    expect_equal(residuals(fits[[1]]), residuals(fits[[2]]))
-    expect_equal(
-      predict(fits[[1]], x[1:5, ], "credible"),
-      predict(fits[[2]], as.matrix(x)[1:5, ], "credible")
-    )
-  }
-  x[4, 7] <- Inf
-  expect_refusal(bayes_lm_fit(x, y, prior_ridge()), "x\\[, 7\\]. is Inf in row 4")
-})

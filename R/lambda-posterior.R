@@ -1,0 +1,42 @@
+#' The posterior of the shrinkage parameter
+#'
+#' The marginal posterior of an estimated \eqn{\lambda}, on the grid that the fit found for it. Its
+#' tail can be too heavy to have a mean, so summarise it by quantiles, as [summary()] and
+#' [confint()] do. For a standardised prior, \eqn{\lambda} refers to the scaled columns.
+#'
+#' For a sampled fit, the nodes are the centres of a histogram of the draws, and `log_evidence` is
+#' `NA`.
+#'
+#' @param fit A fit from [bayes_lm()] with an estimated \eqn{\lambda}.
+#' @return A data frame with a row for each node: `lambda`; its posterior `density`; the quadrature
+#'   `weight`, which sums to 1; and `log_evidence`, \eqn{\log p(y \mid \lambda)}. If the prior's
+#'   parameter has another name, such as `g`, the first column takes that name.
+#' @examples
+#' grid <- lambda_posterior(bayes_lm(mpg ~ ., mtcars, prior_ridge()))
+#' sum(grid$weight * log(grid$lambda))
+#' @export
+lambda_posterior <- function(fit) {
+  check_fit(fit, class = "bayes_lm")
+  if (length(fit$posterior$scales) < 2) {
+    refuse(c(
+      "This fit has no estimated {.arg lambda}: its prior is {.code {format(fit$prior)}}.",
+      i = "Use {.code prior_ridge()}, or give {.arg lambda} a {.code hyper_*()} prior."
+    ))
+  }
+  UseMethod("lambda_posterior", fit$posterior)
+}
+
+#' @export
+lambda_posterior.exact_posterior <- function(fit) {
+  model <- fit$posterior
+  nodes <- grid_nodes(model, split_panels(model$grid$panels, 4))
+  t <- pmin(pmax(nodes$t, -700), 700)
+  out <- data.frame(
+    exp(t),
+    density = exp(nodes$log_density - nodes$log_total - t),
+    weight = nodes$weight,
+    log_evidence = nodes$log_evidence
+  )
+  names(out)[1] <- model$grid$name
+  out
+}

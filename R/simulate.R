@@ -1,0 +1,50 @@
+#' Simulate responses from the posterior predictive distribution
+#'
+#' Each simulation takes a fresh draw of the parameters and adds noise, so it carries the
+#' uncertainty of both. For a fit with `prior_only = TRUE` this is the prior predictive
+#' distribution.
+#'
+#' @inheritParams predict.bayes_fit
+#' @param nsim A whole number: how many responses to simulate for each row.
+#' @param seed `NULL` to use the current random stream, or a number for [set.seed()], after which
+#'   the stream is put back as it was.
+#' @return A data frame with a column for each simulation, as from [simulate()] on an `lm()` fit. A
+#'   row of weight zero has no finite variance, and is `NA`.
+#' @examples
+#' fit <- bayes_lm(dist ~ speed, cars)
+#' head(simulate(fit, 3, seed = 1))
+#' @export
+simulate.bayes_fit <- function(object, nsim = 1, seed = NULL, newdata = NULL, weights = NULL, ...) {
+  check_no_dots(...)
+  check_count(nsim, "nsim")
+  if (!is.null(seed)) {
+    check_that(
+      is_number(seed) && abs(seed) <= .Machine$integer.max,
+      seed,
+      "seed",
+      "a whole number or NULL"
+    )
+    withr::local_seed(seed)
+  }
+  batches <- with_prediction_weights(object, rows_to_predict(object, newdata), newdata, weights)
+  y <- stats::napredict(
+    omitted_rows(batches),
+    response_draws(function_draws(object, batches, nsim, new_seed()), batches)
+  )
+  colnames(y) <- paste0("sim_", seq_len(ncol(y)))
+  labels <- if (length(batches) == 1 && nrow(y) == row_count(batches[[1]])) {
+    batch_names(batches)
+  } else {
+    make.unique(rownames(y) %||% character())
+  }
+  rownames(y) <- NULL
+  structure(as.data.frame(y), row.names = labels, seed = seed)
+}
+
+# Adds noise to function_draws().
+response_draws <- function(draws, batches) {
+  sd <- sqrt(outer(1 / unlist(lapply(batches, row_weights)), draws$sigma2))
+  y <- draws$f + sd * stats::rnorm(length(sd))
+  y[!is.finite(y)] <- NA
+  y
+}
