@@ -161,8 +161,8 @@ cpp_law_log_density <- function(law, t) {
     .Call(`_conjugate_cpp_law_log_density`, law, t)
 }
 
-cpp_solver <- function(summary, prior, runtime) {
-    .Call(`_conjugate_cpp_solver`, summary, prior, runtime)
+cpp_solver <- function(summary, prior, only_lambda, runtime) {
+    .Call(`_conjugate_cpp_solver`, summary, prior, only_lambda, runtime)
 }
 
 cpp_solver_curve <- function(solver) {

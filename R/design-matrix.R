@@ -1,11 +1,9 @@
 # The design of a plain matrix: one variable, `x`, whose columns name the coefficients.
 matrix_design <- function(x, intercept) {
   labels <- colnames(x)
-  names <- if (is.null(labels)) {
-    paste0("x", seq_len(ncol(x)))
-  } else {
-    ifelse(nzchar(labels), labels, paste0("x", seq_len(ncol(x))))
-  }
+  names <- labels %||% character(ncol(x))
+  blank <- which(is.na(names) | !nzchar(names))
+  names[blank] <- sprintf("x%d", blank)
   list(
     terms = NULL,
     expressions = list(y = quote(y), x = quote(x)),

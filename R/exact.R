@@ -17,6 +17,10 @@ fit_posterior.gaussian_prior <- function(prior, fit) {
     refuse_saturated(summary$n, fit$design)
   }
   model$key <- new_cache_key()
+  if (is.null(model$grid)) {
+    model$only_lambda <- model$prior$lambda *
+      if (model$prior$absolute) model$noise$known %||% 1 else 1
+  }
   solver <- exact_solver(model, summary)
   model$curve <- cpp_solver_curve(solver)
   model$df <- summary$n - model$curve$flat
@@ -31,7 +35,9 @@ fit_posterior.gaussian_prior <- function(prior, fit) {
 }
 
 exact_solver <- function(posterior, summary) {
-  solve <- function() cpp_solver(summary, posterior$prior, conjugate_runtime())
+  solve <- function() {
+    cpp_solver(summary, posterior$prior, posterior$only_lambda, conjugate_runtime())
+  }
   # A small solver is quicker to rebuild than to keep.
   if (length(summary$mean) < 16) solve() else cached(posterior$key, solve())
 }
@@ -110,7 +116,7 @@ conditional_terms <- function(model, t = 0) {
     bounded(log_lambda + if (model$prior$absolute) log(variance %||% 1) else 0),
     length(t)
   )
-  terms <- cpp_curve_terms(model$curve, lambda)
+  terms <- model$curve$terms %||% cpp_curve_terms(model$curve, lambda)
   base <- model$log_weight / 2 + model$curve$log_determinant - terms$log_determinant / 2
   if (!is.null(variance)) {
     log_evidence <- base - model$df / 2 * log(2 * pi * variance) - terms$squares / (2 * variance)

@@ -28,7 +28,12 @@ resolve_prior.prior_g <- function(prior, design, summary) {
       i = "Use {.fn prior_ridge} for wide data."
     ))
   }
-  flat <- cpp_solver(summary, resolve_prior(prior_flat(), design, summary), conjugate_runtime())
+  flat <- cpp_solver(
+    summary,
+    resolve_prior(prior_flat(), design, summary),
+    NULL,
+    conjugate_runtime()
+  )
   form <- list(
     penalty = replace(design$assign > 0, cpp_solver_curve(flat)$aliased, FALSE),
     transform = cpp_whitening_transform(flat, design$intercept, conjugate_runtime())

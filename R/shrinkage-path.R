@@ -79,7 +79,7 @@ solve_path <- function(prior, summary, lambda) {
 
 #' @export
 solve_path.gaussian_prior <- function(prior, summary, lambda) {
-  solver <- cpp_solver(summary, prior, conjugate_runtime())
+  solver <- cpp_solver(summary, prior, NULL, conjugate_runtime())
   curve <- cpp_solver_curve(solver)
   if (curve$largest == 0) {
     refuse("The prior shrinks no column that varies, so there is no path.")

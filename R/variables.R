@@ -112,13 +112,18 @@ describe_variable <- function(value, expression, name, rows, was_text) {
   )
 }
 
-# Adds the contrast matrix, by the rules of model.matrix().
+# Adds the contrast matrix, by the rules of model.matrix(). Treatment contrasts need none.
 with_coding <- function(variable, name) {
+  variable$coding <- NULL
   levels <- variable$levels
   variable$contrasts <- variable$contrasts %||% getOption("contrasts")[[1 + variable$ordered]]
   # A lone level has no contrasts. A summary may hold one until a merge brings more.
   if (length(levels) < 2) {
     variable[c("coding", "labels")] <- list(matrix(0, length(levels), 0), character())
+    return(variable)
+  }
+  if (identical(variable$contrasts, "contr.treatment")) {
+    variable$labels <- levels[-1]
     return(variable)
   }
   template <- structure(seq_along(levels), levels = levels, class = "factor")
@@ -140,10 +145,15 @@ with_coding <- function(variable, name) {
   variable
 }
 
-# A factor's coding, with a row for each of the levels that `value` declares.
+# A factor's coding, with a row for each of the levels that `value` declares; or for indicators,
+# just the column in which each level is 1, with 0 for none.
 coding_table <- function(variable, value, code) {
-  coding <- if (code == 1) variable$coding else diag(length(variable$levels))
-  coding[match(levels(value), variable$levels), , drop = FALSE]
+  at <- match(levels(value), variable$levels)
+  if (code == 1 && !is.null(variable$coding)) {
+    return(variable$coding[at, , drop = FALSE])
+  }
+  dropped <- as.double(code == 1)
+  `attr<-`(at - dropped, "width", length(variable$levels) - dropped)
 }
 
 as_factor <- function(x) {

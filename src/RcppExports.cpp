@@ -495,14 +495,15 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_solver
-SEXP cpp_solver(const Rcpp::List& summary, const Rcpp::List& prior, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_solver(SEXP summarySEXP, SEXP priorSEXP, SEXP runtimeSEXP) {
+SEXP cpp_solver(const Rcpp::List& summary, const Rcpp::List& prior, SEXP only_lambda, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_solver(SEXP summarySEXP, SEXP priorSEXP, SEXP only_lambdaSEXP, SEXP runtimeSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type summary(summarySEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type prior(priorSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type only_lambda(only_lambdaSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_solver(summary, prior, runtime));
+    rcpp_result_gen = Rcpp::wrap(cpp_solver(summary, prior, only_lambda, runtime));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -723,7 +724,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_conjugate_cpp_gauss_rule", (DL_FUNC) &_conjugate_cpp_gauss_rule, 3},
     {"_conjugate_cpp_recurrence", (DL_FUNC) &_conjugate_cpp_recurrence, 3},
     {"_conjugate_cpp_law_log_density", (DL_FUNC) &_conjugate_cpp_law_log_density, 2},
-    {"_conjugate_cpp_solver", (DL_FUNC) &_conjugate_cpp_solver, 3},
+    {"_conjugate_cpp_solver", (DL_FUNC) &_conjugate_cpp_solver, 4},
     {"_conjugate_cpp_solver_curve", (DL_FUNC) &_conjugate_cpp_solver_curve, 1},
     {"_conjugate_cpp_curve_terms", (DL_FUNC) &_conjugate_cpp_curve_terms, 2},
     {"_conjugate_cpp_symmetric_eigen", (DL_FUNC) &_conjugate_cpp_symmetric_eigen, 2},

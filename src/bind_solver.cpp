@@ -11,6 +11,11 @@ namespace {
 
 Solver& as_solver(SEXP pointer) { return *Rcpp::XPtr<Solver>(pointer); }
 
+Rcpp::List to_terms(const RidgeCurve::Terms& terms) {
+  return Rcpp::List::create(Named("log_determinant") = to_vector(terms.log_determinant.matrix()),
+                            Named("squares") = to_vector(terms.squares.matrix()));
+}
+
 Nodes as_nodes(const Rcpp::List& nodes) {
   return {as_vector(nodes["lambda"]), as_vector(nodes["variance"]), as_vector(nodes["weight"]),
           Rcpp::as<double>(nodes["df"])};
@@ -19,10 +24,14 @@ Nodes as_nodes(const Rcpp::List& nodes) {
 }  // namespace
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_solver(const Rcpp::List& summary, const Rcpp::List& prior, const Rcpp::List& runtime) {
+SEXP cpp_solver(const Rcpp::List& summary, const Rcpp::List& prior, SEXP only_lambda,
+                const Rcpp::List& runtime) {
+  std::optional<double> lambda;
+  if (Rf_isNull(only_lambda) == FALSE) lambda = Rcpp::as<double>(only_lambda);
   // The pointer keeps the summary alive, since the solver may read its factor in place.
-  return Rcpp::XPtr<Solver>(new Solver(as_runtime(runtime), as_summary(summary), as_prior(prior)),
-                            true, R_NilValue, summary);
+  return Rcpp::XPtr<Solver>(
+      new Solver(as_runtime(runtime), as_summary(summary), as_prior(prior), lambda), true,
+      R_NilValue, summary);
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -36,16 +45,16 @@ Rcpp::List cpp_solver_curve(SEXP solver) {
       Named("smallest") = model.smallest(), Named("largest") = curve.largest(),
       Named("log_determinant") = model.reduction().log_determinant,
       Named("flat") = static_cast<int>(model.reduction().flat_count),
-      Named("aliased") = to_positions(model.reduction().aliased));
+      Named("aliased") = to_positions(model.reduction().aliased),
+      Named("terms") =
+          model.point() ? Rcpp::RObject(to_terms(model.point()->terms)) : Rcpp::RObject());
 }
 
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_curve_terms(const Rcpp::List& curve, const Rcpp::NumericVector& lambda) {
   const RidgeCurve ridge{as_vector(curve["diagonal"]), as_vector(curve["subdiagonal"]),
                          as_vector(curve["response"]), Rcpp::as<double>(curve["residual"])};
-  const RidgeCurve::Terms terms = ridge.terms(as_vector(lambda));
-  return Rcpp::List::create(Named("log_determinant") = to_vector(terms.log_determinant.matrix()),
-                            Named("squares") = to_vector(terms.squares.matrix()));
+  return to_terms(ridge.terms(as_vector(lambda)));
 }
 
 // The values decrease, as those of R's eigen() do.

@@ -20,15 +20,20 @@ std::vector<Part> sparse_parts(const Rcpp::S4& matrix, Index rows_needed) {
   return parts;
 }
 
-// A numeric vector or matrix, or factor codes and the `table` of their coding.
+// A numeric vector or matrix, or factor codes and R's coding_table().
 std::vector<Part> as_parts(SEXP values, SEXP table, Index rows_needed) {
   if (Rf_isS4(values) != FALSE) return sparse_parts(values, rows_needed);
   const Index rows = Rf_nrows(values);
   if (rows < rows_needed) Rcpp::stop("A column is shorter than the data.");
   const bool coded = Rf_isNull(table) == FALSE;
-  std::vector<Part> parts(Rf_ncols(coded ? table : values));
+  const bool indicators = coded && Rf_isMatrix(table) == FALSE;
+  std::vector<Part> parts(indicators ? Rf_asInteger(Rf_getAttrib(table, Rf_install("width")))
+                                     : Rf_ncols(coded ? table : values));
   for (Index j = 0; j < length(parts); ++j) {
-    if (coded) {
+    if (indicators) {
+      parts[j] = {nullptr, INTEGER(values),           as_matrix(table).data(), Rf_length(table),
+                  -1,      static_cast<double>(j + 1)};
+    } else if (coded) {
       parts[j] = {nullptr, INTEGER(values), as_matrix(table).col(j).data(), Rf_nrows(table), -1};
     } else if (TYPEOF(values) == REALSXP) {
       parts[j].real = REAL_RO(values) + j * rows;

@@ -95,7 +95,6 @@ beside(
 )
 
 wide <- sparse_design(1000, 50000)
-growth <- peak_growth(function() bayes_lm_fit(wide$x, wide$y, prior_ridge()))
 beside(
   "Sparse ridge, 1,000 x 50,000, 1% full",
   function() coef(bayes_lm_fit(wide$x, wide$y, prior_ridge(100), intercept = FALSE)),
@@ -124,8 +123,3 @@ beside(
   list("fixest::feols" = function() coef(fixest::feols(y ~ x | g, levels, nthreads = threads))),
   close_to
 )
-
-cat(sprintf(
-  "\nThe sparse ridge fit's peak memory grew by %.0f MB; dense, x is 400 MB.\n",
-  growth / 1e6
-))

@@ -13,17 +13,22 @@ namespace conjugate {
 // One factor of a column's product: numbers, integers, a factor's codes with one column of its
 // coding, or a column of a sparse matrix. Missing integers and unknown codes are read as NaN.
 struct Part {
+  static constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
+
   const double* real = nullptr;
   const int* integer = nullptr;
   const double* table = nullptr;  // if set, `integer` holds 1-based codes into this
   Index levels = 0;               // the length of the table, or the rows of a sparse column
   Index stored = -1;  // unless negative, `real` has this many values, in the 0-based rows `integer`
-
-  static constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
+  // Unless zero, the table gives the one column in which each level is 1, and this is ours.
+  double indicator = 0;
 
   double coded(Index row) const {
     const Index position = Index{integer[row]} - 1;
-    return position >= 0 && position < levels ? table[position] : kMissing;
+    if (position < 0 || position >= levels) return kMissing;
+    const double entry = table[position];
+    // The last term carries the NaN of an unknown level.
+    return indicator == 0 ? entry : static_cast<double>(entry == indicator) + 0 * entry;
   }
 
   double at(Index row) const {

@@ -10,10 +10,13 @@ namespace {
 // Orders the rows by their first entry that is not zero.
 Matrix in_staircase_order(Matrix rows) {
   Indices lead(rows.rows(), rows.cols());
-  for (Index j = rows.cols() - 1; j >= 0; --j) {
-    for (Index i = 0; i < rows.rows(); ++i) {
+  Indices open = all_indices(rows.rows());
+  for (Index j = 0; j < rows.cols() && !open.empty(); ++j) {
+    const auto starts = [&](Index i) {
       if (rows(i, j) != 0) lead[i] = j;
-    }
+      return lead[i] == j;
+    };
+    open.erase(std::remove_if(open.begin(), open.end(), starts), open.end());
   }
   if (std::is_sorted(lead.begin(), lead.end())) return rows;
   Indices order = all_indices(rows.rows());

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cholesky.h"
+#include "linalg.h"
+
 namespace conjugate {
 
 // The LDL' recurrence, for all values of lambda side by side. It carries each pivot less lambda, so
@@ -75,6 +78,20 @@ double RidgeCurve::smallest(double floor) const {
   double bound = diagonal.minCoeff();
   while (bound > floor && !exceeds(bound)) bound /= 2;
   return std::max(bound, floor);
+}
+
+std::optional<RidgePoint> ridge_point(const Runtime& runtime, Matrix gram, const Vector& response,
+                                      double residual, double lambda) {
+  if (!(gram.norm() < 1e6 * lambda)) return std::nullopt;
+  gram.diagonal().array() += lambda;
+  if (!extend_cholesky(runtime, gram, 0)) return std::nullopt;
+  Vector solved = response;
+  solve_upper_vector(*runtime.routines, gram, Use::kTransposed, solved);
+  const RidgeCurve::Terms terms{
+      Array::Constant(1, (gram.diagonal().array().square() / lambda).log().sum()),
+      Array::Constant(1, residual + lambda * solved.squaredNorm())};
+  solve_upper_vector(*runtime.routines, gram, Use::kAsIs, solved);
+  return RidgePoint{terms, solved};
 }
 
 }  // namespace conjugate

@@ -3,6 +3,8 @@
 // pass.
 #pragma once
 
+#include <optional>
+
 #include "tridiagonal.h"
 
 namespace conjugate {
@@ -33,6 +35,16 @@ struct RidgeCurve {
   // A lower bound on those eigenvalues, within a factor of two, given that they exceed `floor`.
   double smallest(double floor) const;
 };
+
+// The same at one lambda, which needs no tridiagonal form.
+struct RidgePoint {
+  RidgeCurve::Terms terms;
+  Vector solved;
+};
+
+// Nothing if K + lambda I is too ill-conditioned to factor accurately.
+std::optional<RidgePoint> ridge_point(const Runtime& runtime, Matrix gram, const Vector& response,
+                                      double residual, double lambda);
 
 // The curve of the matrix that `basis` was made from.
 inline RidgeCurve ridge_curve(const TridiagonalBasis& basis, const Vector& response,

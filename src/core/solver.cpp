@@ -13,6 +13,8 @@ namespace {
 
 // The tridiagonal form serves while the eigenvalues of ZZ' are within this ratio.
 constexpr double kWellConditioned = 1e-6;
+// Up to this many rows it is quick enough to find even for one lambda.
+constexpr Index kFewRows = 50;
 
 }  // namespace
 
@@ -45,22 +47,33 @@ struct Solver::Gains {
   }
 };
 
-Solver::Solver(const Runtime& runtime, const Summary& data, GaussianPrior prior)
-    : prior_(std::move(prior)), reduction_(reduce(runtime, data, prior_)) {
-  basis_.emplace(runtime, reduction_.z->gram(runtime));
-  curve_ = ridge_curve(*basis_, reduction_.response, reduction_.residual);
-  const double floor =
-      std::max(kWellConditioned * curve_.largest(), reduction_.noise.squaredNorm());
-  if (!curve_.exceeds(floor)) {
-    ensure_spectrum(runtime);
-    basis_.reset();
-    const Index links = std::max(spectrum_->values().size() - 1, Index{0});
-    curve_ = {spectrum_->values(), Vector::Zero(links), spectrum_->response(),
-              spectrum_->residual()};
+Solver::Solver(const Runtime& runtime, const Summary& data, GaussianPrior prior,
+               std::optional<double> only_lambda)
+    : prior_(std::move(prior)),
+      reduction_(reduce(runtime, data, prior_)),
+      gram_(reduction_.z->gram(runtime)) {
+  if (only_lambda && gram_.rows() > kFewRows)
+    point_ = ridge_point(runtime, gram_, reduction_.response, reduction_.residual, *only_lambda);
+  if (point_) {
+    curve_ = {gram_.diagonal(), Vector::Zero(gram_.rows() - 1), reduction_.response,
+              reduction_.residual};
+  } else {
+    find_curve(runtime);
   }
   const Matrix unshrunk = Matrix::Zero(1, reduction_.scale.size());
   centre_ = prior_.mean +
             to_coefficients(runtime, reduction_.free_solution.transpose(), unshrunk).transpose();
+}
+
+void Solver::find_curve(const Runtime& runtime) {
+  basis_.emplace(runtime, std::move(gram_));
+  curve_ = ridge_curve(*basis_, reduction_.response, reduction_.residual);
+  if (curve_.exceeds(std::max(kWellConditioned * curve_.largest(), reduction_.noise.squaredNorm())))
+    return;
+  ensure_spectrum(runtime);
+  basis_.reset();
+  const Index links = std::max(spectrum_->values().size() - 1, Index{0});
+  curve_ = {spectrum_->values(), Vector::Zero(links), spectrum_->response(), spectrum_->residual()};
 }
 
 double Solver::smallest() const {
@@ -75,7 +88,13 @@ const Reduction& Solver::whole_reduction(const Runtime& runtime) {
 
 void Solver::ensure_spectrum(const Runtime& runtime) {
   reduction_.ensure_inverse(runtime);
-  if (!spectrum_) spectrum_.emplace(runtime, reduction_, *basis_);
+  if (spectrum_) return;
+  if (basis_) {
+    spectrum_.emplace(runtime, reduction_, *basis_);
+  } else {
+    spectrum_.emplace(runtime, reduction_, TridiagonalBasis(runtime, gram_));
+    gram_ = Matrix();
+  }
 }
 
 Loader Solver::new_loader(const Runtime& runtime) {
@@ -101,14 +120,16 @@ Matrix Solver::to_coefficients(const Runtime& runtime, Matrix free, const Matrix
 
 // The posterior mean of z, in the coordinates of the curve.
 Vector Solver::dual_mean(double lambda) const {
+  if (point_) return point_->solved;
   return basis_ ? curve_.solve(lambda) : spectrum_->mean(lambda);
 }
 
 // A row of coefficients for each column of such coordinates.
 Matrix Solver::from_dual(const Runtime& runtime, Matrix dual) const {
   Matrix z = Matrix::Zero(dual.cols(), reduction_.scale.size());
-  if (basis_) {
-    for (Index k = 0; k < dual.cols(); ++k) dual.col(k) = basis_->apply(dual.col(k), Use::kAsIs);
+  if (basis_ || point_) {
+    for (Index k = 0; basis_ && k < dual.cols(); ++k)
+      dual.col(k) = basis_->apply(dual.col(k), Use::kAsIs);
     z = reduction_.z->transposed_times(runtime, dual).transpose();
   } else {
     spectrum_->add_expanded(runtime, 1, dual.transpose(), z);

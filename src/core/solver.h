@@ -30,14 +30,18 @@ struct Components {
 
 class Solver {
  public:
-  // The summary's factor must outlive the solver.
-  Solver(const Runtime& runtime, const Summary& data, GaussianPrior prior);
+  // The summary's factor must outlive the solver. With `only_lambda`, no other value will be asked
+  // about, so one Cholesky factor may stand in for the curve until a variance is wanted.
+  Solver(const Runtime& runtime, const Summary& data, GaussianPrior prior,
+         std::optional<double> only_lambda);
 
   Index size() const { return prior_.mean.size(); }
   const Reduction& reduction() const { return reduction_; }
   // The same, with its inverse.
   const Reduction& whole_reduction(const Runtime& runtime);
   const RidgeCurve& curve() const { return curve_; }
+  // The curve's terms at the only lambda, if it is that factor which gives them.
+  const std::optional<RidgePoint>& point() const { return point_; }
   // A lower bound on the eigenvalues in the curve.
   double smallest() const;
 
@@ -62,6 +66,7 @@ class Solver {
  private:
   struct Gains;
 
+  void find_curve(const Runtime& runtime);
   void ensure_spectrum(const Runtime& runtime);
   Loader new_loader(const Runtime& runtime);
   Index block_height() const;
@@ -73,6 +78,8 @@ class Solver {
   GaussianPrior prior_;
   Reduction reduction_;
   RidgeCurve curve_;
+  std::optional<RidgePoint> point_;
+  Matrix gram_;                            // until the point gives way to the spectrum
   std::optional<TridiagonalBasis> basis_;  // the curve's basis, unless that is the spectrum
   std::optional<Spectrum> spectrum_;
   Vector centre_;  // beta at z = 0

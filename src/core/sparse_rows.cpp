@@ -28,7 +28,12 @@ SparseRows::Block gather(Index lists, ForEach for_each) {
 SparseRows::Block lists_of(const std::vector<Part>& parts) {
   if (parts[0].table == nullptr && parts[0].stored < 0) return {};
   return gather(parts[0].levels, [&](auto add) {
-    for (Index j = 0; j < length(parts); ++j) {
+    for (Index level = 0; parts[0].indicator != 0 && level < parts[0].levels; ++level) {
+      const double column = parts[0].table[level];
+      if (std::isnan(column)) add(level, {0, column});
+      if (column > 0) add(level, {static_cast<Index>(column) - 1, 1});
+    }
+    for (Index j = 0; parts[0].indicator == 0 && j < length(parts); ++j) {
       const Part& part = parts[j];
       for (Index k = 0; k < part.stored; ++k) add(part.integer[k], {j, part.real[k]});
       for (Index level = 0; part.table != nullptr && level < part.levels; ++level) {

@@ -1,6 +1,8 @@
 #include "tall_reader.h"
 
+#include "cholesky.h"
 #include "elimination.h"
+#include "random.h"
 
 namespace conjugate {
 namespace {
@@ -17,6 +19,15 @@ constexpr double kLostPivot = 1e-11;
 // those.
 Indices cholesky_skipping(const Runtime& runtime, Matrix& a) {
   Indices skipped;
+  // The blocked method is several times faster, but cannot skip.
+  if (a.cols() > 200) {
+    Matrix r = a;
+    if (extend_cholesky(runtime, r, 0) &&
+        (r.diagonal().array().square() > kLostPivot * a.diagonal().array()).all()) {
+      a = std::move(r);
+      return skipped;
+    }
+  }
   for (Index i = 0; i < a.cols(); ++i) {
     const double left = a(i, i) - runtime.routines->dot(&a(0, i), &a(0, i), i);
     const bool lost = !(left > kLostPivot * a(i, i));
@@ -67,7 +78,9 @@ Matrix TallReader::factor(const Runtime& runtime) {
 // Stripes of rows are summed apart, then in order. Each holds a square matrix, so there are only as
 // many as are small beside the data. With too few to share out, one shares out its columns instead.
 Index TallReader::stripe_count() const {
-  const Index affordable = x_.rows() / std::max(8 * width_, 2 * kBlockRows);
+  const Index per_column =
+      sparse_.any() ? std::max(Index{8}, 4 * width_ / (length(sparse_.dense()) + 8)) : 8;
+  const Index affordable = x_.rows() / std::max(per_column * width_, 2 * kBlockRows);
   return affordable < 4
              ? 1
              : std::clamp(affordable / 16 * 2, Index{4}, width_ > 1000 ? Index{4} : Index{32});
@@ -173,14 +186,20 @@ bool TallReader::factor_crossproduct(const Runtime& runtime, Matrix& r) const {
   r.triangularView<Eigen::StrictlyLower>().setZero();
   if (!skipped.empty() && skipped.back() == width_ - 1) return false;
 
-  // The inverse's column for a skipped one is the combination that should vanish.
-  Matrix inverse = invert_upper(runtime, r);
-  const Matrix combinations = select_columns(inverse, skipped);
-  for (const Index j : skipped) {
-    inverse.col(j).setZero();
-    r(j, j) = 0;
+  // The inverse's column for a skipped one is the combination that should vanish. Its other columns
+  // give the inflation factors, for which a few fixed normal mixtures of them are close enough.
+  constexpr Index kProbes = 24;
+  Matrix solved = Matrix::Zero(width_, kProbes + length(skipped));
+  solved.leftCols(kProbes) = Random(0, 0).normals(width_, kProbes);
+  for (Index k = 0; k < length(skipped); ++k) {
+    solved.row(skipped[k]).setZero();
+    solved(skipped[k], kProbes + k) = 1;
   }
-  if (!(row_squares(inverse).array() * squares <= kMaxInflation).all()) return false;
+  runtime.routines->solve_upper(const_view(r), Use::kAsIs, view(solved));
+  const Matrix combinations = solved.rightCols(length(skipped));
+  for (const Index j : skipped) r(j, j) = 0;
+  if (!(row_squares(solved.leftCols(kProbes)).array() * squares <= kProbes * kMaxInflation).all())
+    return false;
   return skipped.empty() ||
          are_explained(runtime, combinations,
                        kAliased * kAliased * select_rows(centred.matrix(), skipped).array());

@@ -166,3 +166,24 @@ test_that("a wrong, missing, infinite, empty or huge argument works or is named"
   }
   expect(length(unnamed) == 0, paste(unnamed, collapse = "\n"))
 })
+
+test_that("a process that runs out of memory in the core says so, and carries on", {
+  skip_on_cran()
+  skip_if(Sys.which("prlimit") == "" || Sys.getenv("ASAN_OPTIONS") != "")
+  found <- callr::r(function() {
+    x <- matrix(rnorm(2500 * 2600), 2500)
+    invisible(gc())
+    used <- grep("^VmSize", readLines("/proc/self/status"), value = TRUE)
+    limit <- 1024 * as.double(gsub("[^0-9]", "", used)) + 9e7
+    system2("prlimit", c("--pid", Sys.getpid(), sprintf("--as=%.0f", limit)))
+    list(
+      tryCatch(
+        conjugate::bayes_lm_fit(x, x[, 1], conjugate::prior_ridge()),
+        error = conditionMessage
+      ),
+      coef(conjugate::bayes_lm_fit(1:3, c(2, 4, 6)))
+    )
+  })
+  expect_match(found[[1]], "too little memory")
+  expect_close(found[[2]][2], 2)
+})

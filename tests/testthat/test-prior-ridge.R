@@ -129,3 +129,24 @@ test_that("a model with nothing to shrink leaves lambda at its prior", {
   expect_close(confint(fit), confint(lm(y ~ 1, small)))
   expect_close(confint(fit, "lambda"), qcauchy(0.5 + c(0.975, 0.025) / 2)^-2)
 })
+
+test_that("a fixed lambda on many wide rows gives the dense formulas, however small it is", {
+  problem <- random_problem(60, 75)
+  expect_dense(
+    fit_problem(problem, prior_ridge(3)),
+    dense_posterior(problem, diag(c(0, rep(3, 75)))),
+    problem
+  )
+  parts <- svd(sqrt(problem$w) * problem$design)
+  expect_close(
+    coef(fit_problem(problem, prior_conjugate(0, 1e-7))),
+    parts$v %*% (parts$d / (parts$d^2 + 1e-7) * crossprod(parts$u, sqrt(problem$w) * problem$y))
+  )
+  expect_dense(
+    fit_problem(problem, prior_normal(sd = 2), 3),
+    dense_posterior(problem, diag(3 / 4, 76), noise = 3),
+    problem
+  )
+  problem$y[] <- 1
+  expect_refusal(fit_problem(problem, prior_ridge(3)), "constant")
+})
