@@ -6,10 +6,12 @@ refuse <- function(message, ..., .envir = parent.frame()) {
 
 explain_core_error <- function(error) {
   if (inherits(error, c("std::bad_alloc", "std::system_error"))) {
-    refuse(c(
+    # Not through cli, which would need memory to load.
+    message <- paste(
       "The system has too little memory for this job.",
-      i = "Free some, raise the limit on this process, or use fewer columns or rows at a time."
-    ))
+      "Free some, raise the limit on this process, or use fewer columns."
+    )
+    stop(errorCondition(message, class = "conjugate_error"))
   }
   refuse("{conditionMessage(error)}")
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: tools/sanitize.sh address|thread|torture|emulated
-# The first two build their own copy of the package; the others use the one on R_LIBS.
+# The first two build their own copy of the package, with Eigen's assertions; the others use the one on R_LIBS.
 set -euo pipefail
 
 build_with() {
@@ -8,7 +8,7 @@ build_with() {
   mkdir -p "$library/source"
   cp -r DESCRIPTION NAMESPACE R src "$library/source"
   flags="-fsanitize=$2 -fno-sanitize-recover=all"
-  printf 'include %s\nCXX17FLAGS += -O1 -g1 %s\nLDFLAGS += %s\n' "$PWD/tools/Makevars" "$flags" "$flags" >"$library/Makevars"
+  printf 'include %s\nCXX17FLAGS += -O1 -g1 -UNDEBUG %s\nLDFLAGS += %s\n' "$PWD/tools/Makevars" "$flags" "$flags" >"$library/Makevars"
   R_MAKEVARS_USER=$library/Makevars R CMD INSTALL --preclean --no-test-load --library="$library" "$library/source"
   export R_LIBS=$library:${R_LIBS:-}
 }

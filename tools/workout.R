@@ -1,6 +1,7 @@
 # A short pass through every binding and every threaded path, for the checks that run slowly: the
 # thread sanitizer, gctorture and an emulated processor. The argument scales the data.
 library(conjugate)
+`%||%` <- rlang::`%||%`
 size <- as.integer(commandArgs(trailingOnly = TRUE)[1])
 torture <- size == 0
 options(conjugate.threads = 2)
@@ -11,6 +12,7 @@ data <- data.frame(matrix(rnorm(n * 14), n), g = factor(sample(if (torture) 2 el
 data$y <- data$X1 + rnorm(n)
 data$X2[1] <- NA
 wide <- matrix(rnorm((8 + 120 * size) * (20 + 600 * size)), 8 + 120 * size)
+sparse <- Matrix::rsparsematrix(nrow(wide), 20 * ncol(wide), 0.1)
 few <- mcmc_control(draws = 48, warmup = 10, rhat = Inf, ess = 0)
 rows <- data[2:(20 + 380 * size), ]
 
@@ -39,16 +41,30 @@ fits <- list(
   bayes_average(y ~ ., data),
   bayes_lm_fit(wide, wide[, 1] + rnorm(nrow(wide)), prior_ridge()),
   bayes_lm_fit(wide, wide[, 1] + rnorm(nrow(wide)), prior_horseshoe(), control = few),
-  bayes_gp(y ~ X1 + X3, rows, gradients = list(X1 = 1 + X4))
+  bayes_gp(y ~ X1 + X3, rows, gradients = list(X1 = 1 + X4)),
+  bayes_lm_fit(sparse, rnorm(nrow(sparse)), prior_ridge(9))
 )
 for (fit in fits) {
-  new <- if (is.null(fit$call$x)) rows else wide
+  new <- eval(fit$call$x) %||% rows
   stopifnot(!anyNA(c(fitted(fit), predict(fit, new, "prediction"), draws(fit, 600, new))))
-  invisible(list(vcov(fit), confint(fit, type = "hpd")))
+  invisible(list(
+    if (length(coef(fit)) < 1000) vcov(fit),
+    confint(fit, type = "hpd"),
+    probability(fit, above = 0)
+  ))
 }
 invisible(list(
-  lapply(fits[c(3, 6, 8)], leave_one_out),
+  lapply(fits[c(3, 6, 8, 9)], leave_one_out),
   shrinkage_path(fits[[6]], prior_lasso()),
+  shrinkage_path(fits[[9]], prior_lasso()),
+  shrinkage_path(fits[[3]]),
+  add_data(fits[[9]], list(x = sparse[1:2, ], y = 1:2)),
+  add_data(
+    bayes_lm(y ~ g, rows, prior_ridge(1), contrasts = list(g = "contr.sum")),
+    data.frame(y = 1, g = "new")
+  ),
+  bayes_lm(y ~ X1 + X3, rows, prior_conjugate(0, diag(3) + 1)),
+  data_summary(y ~ poly(X1, 2), chunks(list(rows, rows), identity)),
   kernel_matrix(kernel_se(), 1:3),
   suppressWarnings(bayes_average(y ~ ., data.frame(y = rows$y, rows[rep(1:14, 3)]), control = few))
 ))

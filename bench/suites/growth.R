@@ -15,6 +15,7 @@ time_verbs <- function(n, p, prior, interface) {
   sampled <- inherits(prior, "prior_horseshoe")
   new <- head(if (interface == "matrix") data$x else frame, if (sampled) n / 100 else n)
   one <- new[1, , drop = FALSE]
+  another <- if (interface == "matrix") list(x = 2 * one, y = 1) else 2 * one
   once <- function() {
     fit <- NULL
     c(
@@ -31,7 +32,7 @@ time_verbs <- function(n, p, prior, interface) {
       milliseconds(predict(fit, new, "prediction")),
       milliseconds(predict(fit, one, "prediction")),
       milliseconds(plot(fit)),
-      milliseconds(add_data(fit, if (interface == "matrix") list(x = 2 * one, y = 1) else 2 * one))
+      milliseconds(add_data(fit, another))
     )
   }
   apply(replicate(3, once()), 1, median)
