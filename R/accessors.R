@@ -76,9 +76,8 @@ model.matrix.bayes_lm <- function(object, newdata = NULL, ...) {
 #' @export
 weights.bayes_fit <- function(object, ...) {
   batches <- stored_rows(object)
-  if (any(lengths(lapply(batches, `[[`, "weights")) > 0)) {
-    stats::napredict(omitted_rows(batches), unlist(lapply(batches, row_weights)))
-  }
+  weights <- batch_weights(batches)
+  if (!is.null(weights)) stats::napredict(omitted_rows(batches), weights)
 }
 
 #' @rdname accessors

@@ -49,13 +49,6 @@ add_data.bayes_lm <- function(fit, newdata, weights = NULL) {
   if (is.null(fit$summary)) {
     check_levels_seen(fit$design, rows)
   }
-  if (row_count(learning_rows(rows)) == 0 && !is.null(fit$summary)) {
-    rows$checksum <- rows_checksum(fit$design, rows)
-    if (is.null(fit$dropped)) {
-      fit$rows <- append_batch(fit$rows, rows, fit$design)
-    }
-    return(fit)
-  }
   learn(fit, rows)
 }
 

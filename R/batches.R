@@ -54,6 +54,11 @@ join_batches <- function(parts) {
   }
 }
 
+# NULL if no batch has weights.
+batch_weights <- function(batches) {
+  if (any(lengths(lapply(batches, `[[`, "weights")) > 0)) unlist(lapply(batches, row_weights))
+}
+
 # Row names for a data frame of all the rows.
 batch_names <- function(batches) {
   names <- join_batches(lapply(batches, function(rows) take(rows$row_names, rows$index)))
@@ -71,8 +76,8 @@ thin_rows <- function(batches, most) {
   })
 }
 
-# Small batches are bound together now and then, so that adding rows one at a time slows down
-# neither the next addition nor the verbs.
+# Small batches with columns of the same types are bound together now and then, so that adding rows
+# one at a time slows down neither the next addition nor the verbs.
 append_batch <- function(batches, rows, design) {
   batches <- c(batches, list(rows))
   recent <- length(batches) - 31:0
@@ -80,11 +85,12 @@ append_batch <- function(batches, rows, design) {
     return(batches)
   }
   kinds <- lapply(batches[recent], function(rows) {
+    columns <- unname(c(rows$values, rows$inputs))
     list(
       rows$size < 1000,
-      is.null(rows$weights),
-      lapply(c(rows$values, rows$inputs), oldClass),
-      input_types(rows$inputs)
+      lapply(columns, oldClass),
+      lengths(lapply(columns, dim)),
+      input_types(unname(rows$inputs))
     )
   })
   if (length(unique(kinds)) > 1) {
@@ -102,7 +108,7 @@ bind_batches <- function(batches, design) {
   }
   rows <- new_rows(bind("values"), bind("inputs"), sum(vapply(batches, row_count, 0)), NULL)
   rows$row_names <- unlist(lapply(batches, function(rows) take(rows$row_names, rows$index)))
-  rows$weights <- unlist(lapply(batches, `[[`, "weights"))
+  rows$weights <- batch_weights(batches)
   rows$omitted <- omitted_rows(batches)
   rows$checksum <- rows_checksum(design, rows)
   rows

@@ -55,21 +55,27 @@ learn <- function(fit, rows) {
   # A plain list is read several times faster than one with a class.
   class <- oldClass(fit)
   fit <- unclass(fit)
-  if (!is.null(fit$summary)) {
+  before <- fit$summary
+  if (!is.null(before)) {
     fit <- with_levels_of(fit, rows)
   }
-  read <- summarise_rows(fit$design, rows)
-  fit$summary <- if (is.null(fit$summary)) {
-    read$summary
+  if (is.null(before) || row_count(learning_rows(rows)) > 0) {
+    read <- summarise_rows(fit$design, rows)
+    rows <- read$rows
+    fit$summary <- if (is.null(before)) {
+      read$summary
+    } else {
+      merge_summaries(fit$summary, read$summary, fit$design$intercept)
+    }
   } else {
-    merge_summaries(fit$summary, read$summary, fit$design$intercept)
+    rows$checksum <- rows_checksum(fit$design, rows)
   }
   if (is.null(fit$dropped)) {
-    fit$rows <- append_batch(fit$rows, read$rows, fit$design)
+    fit$rows <- append_batch(fit$rows, rows, fit$design)
   } else {
     fit$dropped <- fit$dropped + length(rows$omitted)
   }
-  `class<-`(solve_fit(fit), class)
+  `class<-`(if (identical(fit$summary, before)) fit else solve_fit(fit), class)
 }
 
 solve_fit <- function(fit) {

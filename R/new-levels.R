@@ -23,7 +23,7 @@ extend_design <- function(design, unseen, declared, n) {
 
 sort_labels <- function(labels, numeric) {
   numbers <- suppressWarnings(as.numeric(labels))
-  if (numeric && !anyNA(numbers)) labels[order(numbers)] else sort(labels)
+  if (numeric && !anyNA(numbers)) labels[order(numbers)] else sort(labels, na.last = TRUE)
 }
 
 is_sorted_labels <- function(labels) {
@@ -62,7 +62,7 @@ recoding_map <- function(from, to) {
 }
 
 covering_rows <- function(design) {
-  widths <- vapply(design$variables, function(x) length(x$levels %||% x$labels), 0)
+  widths <- vapply(design$variables, function(x) length(x$levels %||% x$labels), 0L)
   factors <- factor_names(design)
   sizes <- vapply(design$codings, function(term) 2 * prod(widths[names(term)]), 0)
   size <- sum(sizes)
@@ -72,7 +72,7 @@ covering_rows <- function(design) {
       if (is.null(variable$levels)) {
         matrix(2 * scatter(size * width, stream) - 1, size)
       } else {
-        factor(variable$levels[ceiling(scatter(size, stream) * width)], variable$levels)
+        as.integer(ceiling(scatter(size, stream) * width))
       }
     },
     design$variables,
@@ -81,14 +81,17 @@ covering_rows <- function(design) {
   )
   for (i in seq_along(sizes)) {
     at <- sum(sizes[seq_len(i - 1)]) + seq_len(sizes[i])
-    grid <- expand.grid(lapply(
-      design$variables[intersect(names(design$codings[[i]]), factors)],
-      `[[`,
-      "levels"
-    ))
+    grid <- expand.grid(lapply(widths[intersect(names(design$codings[[i]]), factors)], seq_len))
     for (name in names(grid)) {
-      values[[name]][at] <- rep_len(as.character(grid[[name]]), sizes[i])
+      values[[name]][at] <- rep_len(grid[[name]], sizes[i])
     }
   }
+  # From their codes, since factor() would drop a level that is NA.
+  values[factors] <- Map(
+    structure,
+    values[factors],
+    levels = design_levels(design),
+    class = "factor"
+  )
   list(values = values, size = size)
 }

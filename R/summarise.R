@@ -102,7 +102,8 @@ merge_summaries <- function(a, b, intercept) {
   )
 }
 
-# The summary of the same rows under a design with more levels. Ranges become bounds.
+# The summary of the same rows under a design with more levels. Ranges become bounds. Only a
+# formula has levels, so the summary is never a sparse one.
 recode_summary <- function(summary, from, to) {
   map <- recoding_map(from, to)
   map <- rbind(cbind(map, 0), c(numeric(ncol(map)), 1))

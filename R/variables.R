@@ -14,7 +14,11 @@ take <- function(x, rows) {
 }
 
 # integer64 keeps its bits in a double, which arithmetic on the plain vector would misread.
+# tapply() and table() give vectors with one dimension, which rows cannot be taken from.
 plain_numbers <- function(x) {
+  if (length(dim(x)) == 1) {
+    x <- structure(x, dim = NULL, class = setdiff(oldClass(x), "table"))
+  }
   if (inherits(x, "integer64")) suppressWarnings(bit64::as.double.integer64(x)) else x
 }
 

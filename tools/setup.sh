@@ -31,7 +31,7 @@ case "$1" in
     ;;
   bench)
     system="r-base-dev libopenblas0-pthread"
-    built="callr glmnet loo MCMCpack mgcv posterior rstanarm"
+    built="callr coda glmnet loo MCMCpack mgcv posterior rstanarm withr"
     cran="Rcpp RcppEigen fixest collapse rrBLUP lars BayesianLasso BGLR bayesreg bayeslm Mhorseshoe hetGP biglm BAS"
     ;;
 esac

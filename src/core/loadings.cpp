@@ -20,7 +20,8 @@ constexpr std::array<Matrix Loadings::*, 4> kMatrices{&Loadings::free, &Loadings
 
 void Loader::expect(const Runtime& runtime, const Columns& x) {
   const Index p = x.cols();
-  if (p < 100 || x.rows() < 2 * p || 8 * length(SparseRows(x).dense()) > p) return;
+  const bool wide = p > 2 * (length(reduction_.free) + spectrum_.values().size());
+  if (wide || p < 100 || x.rows() < 2 * p || 8 * length(SparseRows(x).dense()) > p) return;
   table_ = by_products(runtime, Matrix::Identity(p, p));
   for (const auto field : kMatrices) *table_.*field = transposed(*table_.*field);
 }

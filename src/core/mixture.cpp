@@ -14,6 +14,7 @@ namespace conjugate {
 namespace {
 
 constexpr int kMaxSteps = 200;
+constexpr int kScanSteps = 16;
 // Components whose weight is below this share of the tail in question are left out.
 constexpr double kNegligible = 1e-10;
 
@@ -128,7 +129,7 @@ class Mixture {
     return std::nullopt;
   }
 
-  // The best of several intervals with equal densities, by the share of the tails that lies below.
+  // Scans the share of the tails that lies below, and refines wherever the ends' densities cross.
   Interval scan(Interval best, double level) const {
     const auto tail = [&](double share) {
       return Tail{(1 - level) * share, standard_.quantile((1 - level) * share)};
@@ -138,19 +139,18 @@ class Mixture {
     };
     const auto imbalance = [&](double share) {
       const Interval ends = interval(share);
+      if (ends(1) - ends(0) < best(1) - best(0)) best = ends;
       return at(ends(0), 1).density - at(ends(1), 1).density;
     };
     double left = 1e-9;
     double at_left = imbalance(left);
-    for (const double right : {0.125, 0.25, 0.375, 0.5, 0.625, 0.75, 0.875, 1 - 1e-9}) {
+    for (int step = 1; step <= kScanSteps; ++step) {
+      const double right = std::min(static_cast<double>(step) / kScanSteps, 1 - 1e-9);
       const double at_right = imbalance(right);
       if (at_left < 0 && at_right >= 0) {
         std::uintmax_t steps = kMaxSteps;
-        const auto root =
-            boost::math::tools::toms748_solve(imbalance, left, right, at_left, at_right,
-                                              boost::math::tools::eps_tolerance<double>(24), steps);
-        const Interval ends = interval((root.first + root.second) / 2);
-        if (ends(1) - ends(0) < best(1) - best(0)) best = ends;
+        boost::math::tools::toms748_solve(imbalance, left, right, at_left, at_right,
+                                          boost::math::tools::eps_tolerance<double>(24), steps);
       }
       left = right;
       at_left = at_right;

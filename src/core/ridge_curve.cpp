@@ -82,7 +82,7 @@ double RidgeCurve::smallest(double floor) const {
 
 std::optional<RidgePoint> ridge_point(const Runtime& runtime, Matrix gram, const Vector& response,
                                       double residual, double lambda) {
-  if (!(gram.norm() < 1e6 * lambda)) return std::nullopt;
+  if (!(kWellConditioned * gram.norm() < lambda)) return std::nullopt;
   gram.diagonal().array() += lambda;
   if (!extend_cholesky(runtime, gram, 0)) return std::nullopt;
   Vector solved = response;

@@ -9,6 +9,10 @@
 
 namespace conjugate {
 
+// K itself serves, in place of the singular vectors of Z, while its eigenvalues are within this
+// ratio.
+constexpr double kWellConditioned = 1e-6;
+
 struct RidgeCurve {
   Vector diagonal;
   Vector subdiagonal;

@@ -11,9 +11,7 @@
 namespace conjugate {
 namespace {
 
-// The tridiagonal form serves while the eigenvalues of ZZ' are within this ratio.
-constexpr double kWellConditioned = 1e-6;
-// Up to this many rows it is quick enough to find even for one lambda.
+// Up to this many rows the tridiagonal form is quick enough to find even for one lambda.
 constexpr Index kFewRows = 50;
 
 }  // namespace

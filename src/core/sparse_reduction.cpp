@@ -17,6 +17,7 @@ Reflection::Reflection(const SparseMatrix& rows, const Indices& columns)
     apply(column);
     auto rest = column.tail(rows.rows - k);
     const double pivot = -std::copysign(rest.norm(), rest(0));
+    // Anything near aliasing is left to the dense elimination, which decides rank with care.
     full_rank_ = std::abs(pivot) > 1e-7 * size;
     triangle_.col(k).head(k) = column.head(k);
     triangle_(k, k) = pivot;

@@ -59,11 +59,12 @@ Indices polish(const Runtime& runtime, const Vector& noise, Index doubtful, Matr
 // Whether each eigenvalue is accurate as it stands, or belongs to a direction that is only
 // rounding.
 bool is_clear_cut(const Runtime& runtime, const Reduction& reduction, const Eigensystem& system) {
-  for (Index i = 0; system.values(i) < kImplicit * system.values.maxCoeff(); ++i) {
+  const double floor = kImplicit * system.values.maxCoeff();
+  for (Index i = 0; floor > 0 && system.values(i) < floor; ++i) {
     const Vector image = reduction.z->transposed_times(runtime, system.vectors.col(i));
     if ((image.array().abs() > reduction.noise.array()).any()) return false;
   }
-  return system.values.maxCoeff() > 0;
+  return floor > 0;
 }
 
 }  // namespace

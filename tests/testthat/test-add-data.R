@@ -130,3 +130,36 @@ test_that("a vector where the fit had a matrix is refused", {
   expect_refusal(add_data(fit, data.frame(y = 1, m = 2)), "had 2 columns")
   expect_refusal(predict(fit, data.frame(m = 2)), "had 2 columns")
 })
+
+test_that("a new reference level is right beside a level that is NA", {
+  data <- data.frame(
+    y = c(1, 2, 11, 12, 21, 22, 31, 32),
+    g = addNA(rep(c("b", "c", NA, "a"), each = 2))
+  )
+  expect_equal(coef(add_data(bayes_lm(y ~ g, data[1:6, ]), data[7:8, ])), coef(lm(y ~ g, data)))
+})
+
+test_that("a level that arrives only with weight zero joins the design", {
+  data <- data.frame(y = c(1, 2, 3, 5, 4), g = c("a", "a", "b", "b", "c"), w = c(1, 1, 1, 1, 0))
+  fit <- function(rows) bayes_lm(y ~ g, data[rows, ], prior_ridge(1), weights = w)
+  expect_equal(fitted(add_data(fit(1:4), data[5, ])), fitted(fit(1:5)))
+})
+
+test_that("columns from tapply() and scale() can be added in a loop, subset and plotted", {
+  cars <- mtcars[rep(1:32, 5), ]
+  cars$typical <- tapply(cars$hp, cars$cyl, mean)[as.character(cars$cyl)]
+  cars$z <- scale(cars$wt)
+  formula <- mpg ~ typical + exp(z)
+  fit <- bayes_lm(formula, cars[1:10, ])
+  for (i in seq(11, 159, 2)) {
+    fit <- add_data(
+      fit,
+      if (i %in% c(21, 25)) transform(cars[i + 0:1, ], z = c(z)) else cars[i + 0:1, ]
+    )
+  }
+  expect_close(fitted(fit), fitted(lm(formula, cars)))
+  fit <- bayes_lm(mpg ~ typical, cars, subset = wt > 2)
+  expect_equal(nrow(model.frame(fit)), 140)
+  local_null_device()
+  expect_close(range(plot(fit)$typical), range(cars$typical))
+})
