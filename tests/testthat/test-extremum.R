@@ -58,6 +58,7 @@ test_that("a fit without rows is sliced where `range` and `at` say", {
   formula <- y ~ x + I(x^2) + g
   streamed <- bayes_lm(data_summary(formula, small))
   peak <- function(fit) {
+    force(fit)
     withr::with_seed(1, extremum(fit, range = c(0, 90), at = list(g = "b"))$draws)
   }
   expect_equal(peak(streamed), peak(bayes_lm(formula, small)))
