@@ -1,8 +1,8 @@
 # A source gives its rows a chunk at a time, as often as it is asked:
 #   names()            its columns
 #   sample(columns)    a few rows, with a value in every column that has one
-#   fold(columns, f, combine, job, label)
-#                      f(chunk, job) of every chunk, joined by combine(a, b, job)
+#   fold               of (columns, f, combine, job, label): f(chunk, job) of every chunk, joined
+#                      by combine(a, b, job)
 
 is_source <- function(data) {
   inherits(
