@@ -90,7 +90,8 @@ as_prior <- function(fit) {
     prior = fit$prior,
     sigma2 = fit$sigma2,
     design = fit$design,
-    summary = if (!fit$prior_only) fit$summary
+    summary = if (!fit$prior_only) fit$summary,
+    dropped = if (!fit$prior_only) dropped_count(fit)
   )
 }
 

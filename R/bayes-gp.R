@@ -62,6 +62,7 @@ bayes_gp <- function(
   prior_only = FALSE
 ) {
   check_no_dots(...)
+  check_not_sigma(sys.call())
   check_kernel(kernel)
   check_flag(prior_only, "prior_only")
   check_hyperparameter(gradient_sigma2, "gradient_sigma2", zero = TRUE)

@@ -28,6 +28,10 @@
 #' collinear columns; and a fit whose columns differ so much in scale that accuracy demands it,
 #' which standardising avoids.
 #'
+#' The default priors standardise, which leaves a column with very few entries almost unshrunk. For
+#' counts or indicators, which share their units, `prior_ridge(standardize = FALSE)` usually
+#' predicts better.
+#'
 #' @param formula A formula, as for [lm()], or a [data_summary()].
 #' @param data A data frame, list or environment, or one of the large sources listed under
 #'   [data_summary()]. By default, variables come from the formula's
@@ -66,7 +70,7 @@ bayes_lm <- function(
   prior_only = FALSE,
   control = mcmc_control()
 ) {
-  check_model(prior, sigma2)
+  check_model(prior, sigma2, sys.call())
   check_flag(prior_only, "prior_only")
   selection <- new_selection(
     if (!missing(weights)) rlang::enquo(weights),
@@ -141,7 +145,7 @@ bayes_lm_fit <- function(
   intercept = TRUE,
   control = mcmc_control()
 ) {
-  check_model(prior, sigma2)
+  check_model(prior, sigma2, sys.call())
   check_flag(intercept, "intercept")
   read <- read_matrix(x, y, weights, intercept)
   if (inherits(prior, "prior_fit")) {
@@ -152,6 +156,14 @@ bayes_lm_fit <- function(
 
 read_matrix <- function(x, y, weights, intercept) {
   x <- as_predictors(x, "x")
+  if (intercept && "(Intercept)" %in% colnames(x)) {
+    refuse(
+      "{.arg x} has a column for the intercept already. Drop it, or give {.code intercept = FALSE}."
+    )
+  }
+  if (inherits(y, "Matrix")) {
+    y <- as.matrix(y)
+  }
   ok <- (is.numeric(y) || is.logical(y)) && length(y) == nrow(x) && NCOL(y) == 1
   check_that(ok, y, "y", paste("one number for each of the", nrow(x), "rows of `x`"))
   if (nrow(x) == 0 || ncol(x) + intercept == 0) {
@@ -168,7 +180,11 @@ read_matrix <- function(x, y, weights, intercept) {
   list(design = design, rows = rows)
 }
 
-check_model <- function(prior, sigma2) {
+check_model <- function(prior, sigma2, call) {
+  check_not_sigma(call)
+  if (inherits(prior, "bayes_lm")) {
+    refuse("{.arg prior} is a fit. To continue from it, write {.code as_prior(fit)}.")
+  }
   check_that(inherits(prior, "conjugate_prior"), prior, "prior", "a prior such as prior_ridge()")
   check_hyperparameter(sigma2, "sigma2")
 }

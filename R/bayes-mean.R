@@ -23,6 +23,7 @@
 #' @export
 bayes_mean <- function(x, prior = prior_flat(), sigma2 = NULL) {
   check_that(is.numeric(x) && NCOL(x) == 1 && length(x) > 0, x, "x", "a numeric vector")
+  check_not_sigma(sys.call())
   known <- inherits(prior, c("prior_flat", "prior_normal", "prior_conjugate", "prior_fit"))
   check_that(known, prior, "prior", "prior_flat(), prior_normal() or prior_conjugate()")
   name <- if (is.name(substitute(x))) as.character(substitute(x)) else "x"

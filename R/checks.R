@@ -77,6 +77,13 @@ check_hyperparameter <- function(x, arg, zero = FALSE) {
   check_that(ok, x, arg, "a positive number, a hyper_*() prior or NULL")
 }
 
+# R would complete `sigma` to `sigma2`, and so take a standard deviation for a variance.
+check_not_sigma <- function(call) {
+  if (any(names(call) == "sigma")) {
+    refuse("There is no argument {.arg sigma}. Give the variance, its square, as {.arg sigma2}.")
+  }
+}
+
 check_fit <- function(fit, arg = "fit", class = "bayes_fit") {
   expected <- if (class == "bayes_fit") {
     "a model fitted by this package"

@@ -9,7 +9,7 @@
 #' whether \eqn{\sigma^2} has its default prior, and is `NA` for the rest. A Gaussian process's
 #' evidence is that at its hyperparameters.
 #'
-#' @param ... Two or more fitted models, optionally named.
+#' @param ... Two or more fitted models, optionally named, or one list of them.
 #' @param newdata A data frame with the rows that the models were fitted to, if they do not hold
 #'   them.
 #' @return A data frame with a row for each model, in the order given: `log_evidence`;
@@ -24,7 +24,12 @@
 #' @export
 compare_models <- function(..., newdata = NULL) {
   fits <- list(...)
-  names(fits) <- make.unique(names(rlang::exprs_auto_name(as.list(substitute(list(...)))[-1])))
+  labels <- names(rlang::exprs_auto_name(as.list(substitute(list(...)))[-1]))
+  if (length(fits) == 1 && rlang::is_bare_list(fits[[1]])) {
+    fits <- fits[[1]]
+    labels <- ifelse(rlang::have_name(fits), names(fits), seq_along(fits))
+  }
+  names(fits) <- make.unique(as.character(labels))
   check_that(length(fits) > 1, fits, "...", "two or more fits")
   for (name in names(fits)) {
     check_fit(fits[[name]], name)
@@ -108,4 +113,28 @@ print.model_comparison <- function(x, ...) {
     )
   }
   invisible(x)
+}
+
+# anova(), AIC(), BIC() and step() need a maximised likelihood, so they point to what does their
+# job.
+refuse_maximum_likelihood <- function() {
+  refuse(c(
+    "A Bayesian fit has no maximised likelihood to test or score.",
+    i = "Use {.fn compare_models} to compare fits, or {.fn bayes_average} to choose among terms."
+  ))
+}
+
+#' @export
+anova.bayes_fit <- function(object, ...) {
+  refuse_maximum_likelihood()
+}
+
+#' @export
+logLik.bayes_fit <- function(object, ...) {
+  refuse_maximum_likelihood()
+}
+
+#' @export
+extractAIC.bayes_fit <- function(fit, scale, k = 2, ...) {
+  refuse_maximum_likelihood()
 }

@@ -11,6 +11,7 @@
 #' @importFrom Rcpp evalCpp
 #' @importFrom rlang %||%
 #' @importFrom stats coef confint fitted formula model.frame model.matrix nobs predict quantile
+#' @importFrom stats anova extractAIC logLik
 #' @importFrom stats makepredictcall residuals sigma simulate terms update vcov weights
 "_PACKAGE"
 

@@ -135,9 +135,10 @@ learn_summary <- function(fit, summary) {
     summary$dropped,
     list()
   )
+  fit$earlier_dropped <- NULL
   solve_fit(fit)
 }
 
 dropped_count <- function(fit) {
-  sum(fit$dropped, lengths(lapply(fit$rows, `[[`, "omitted")))
+  sum(fit$dropped, fit$earlier_dropped, lengths(lapply(fit$rows, `[[`, "omitted")))
 }

@@ -9,6 +9,16 @@ check_data <- function(data, arg) {
       "A summary has its formula already. Pass it alone, as in {.code bayes_lm(summary, prior = )}."
     )
   }
+  if (inherits(data, "conjugate_specification")) {
+    refuse(
+      "{.arg {arg}} is {.code {format(data)}}, not data. Pass that by name, as in {.code prior = }."
+    )
+  }
+  if (is.character(data)) {
+    refuse(
+      "{.arg {arg}} is text, not data. Read a file first, or pass {.code chunks(files, read.csv)}."
+    )
+  }
   check_that(
     (is.list(data) || is.environment(data)) && !is_source(data),
     data,
@@ -56,6 +66,7 @@ evaluate_variables <- function(expressions, inputs, env) {
   values <- expressions
   values[bare] <- inputs[all.vars(as.expression(expressions[bare]), unique = FALSE)]
   for (i in seq_along(bare)[!bare]) {
+    check_not_grouping(expressions[[i]], inputs)
     values[i] <- list(withCallingHandlers(
       plain_numbers(eval(expressions[[i]], inputs, env)),
       error = function(e) {
@@ -68,6 +79,24 @@ evaluate_variables <- function(expressions, inputs, env) {
     ))
   }
   values
+}
+
+# Other packages write (1 | g) and y ~ x | g for groups, which R would compute as a logical "or".
+check_not_grouping <- function(expression, inputs) {
+  if (!rlang::is_call(expression, c("|", "||"))) {
+    return(invisible())
+  }
+  group <- expression[[3]]
+  named <- all(all.names(group) %in% c(names(inputs), "/", ":", "+"))
+  if (named && !all(vapply(inputs[all.vars(group)], is.logical, NA))) {
+    refuse(c(
+      "{.code {deparse1(expression)}} looks like a random or absorbed effect, which formulas here
+      lack.",
+      i = "Add the group as a factor; {.fn prior_ridge} with a {.arg penalty} on its levels pools
+      them.",
+      i = "For a logical {.code |}, wrap it in {.fn I}."
+    ))
+  }
 }
 
 check_variables <- function(values, size) {

@@ -3,11 +3,12 @@
 #   design, summary   the frozen columns, and the summary of every row learnt from
 #   rows      a list of the batches of rows at hand
 #   dropped   for a fit that holds no rows, the count of those that had missing values
+#   earlier_dropped   that count for the fit behind an as_prior()
 #   prior, sigma2, prior_only, control   the model as the user gave it
 #   posterior, coefficients, seed
 new_fit <- function(call, design, prior, sigma2, prior_only, control) {
   check_that(inherits(control, "mcmc_control"), control, "control", "a result of mcmc_control()")
-  summary <- NULL
+  summary <- earlier <- NULL
   if (inherits(prior, "prior_fit")) {
     if (!is.null(sigma2) && !identical(sigma2, prior$sigma2)) {
       refuse(
@@ -21,6 +22,7 @@ new_fit <- function(call, design, prior, sigma2, prior_only, control) {
       )
     }
     summary <- prior$summary
+    earlier <- prior$dropped
     sigma2 <- prior$sigma2
     prior <- prior$prior
   }
@@ -35,6 +37,7 @@ new_fit <- function(call, design, prior, sigma2, prior_only, control) {
     prior_only = prior_only,
     control = control
   )
+  fit$earlier_dropped <- earlier
   class(fit) <- c("bayes_lm", "bayes_fit")
   fit
 }

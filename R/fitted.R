@@ -2,6 +2,7 @@
 #'
 #' `fitted()` is the posterior mean of the regression function in each row, and `residuals()` the
 #' response less that. They are computed on request, and padded with `NA` under [na.exclude()].
+#' `fit$fitted.values` and `fit$residuals` give the same.
 #'
 #' @inheritParams predict.bayes_fit
 #' @param type A string: `"response"` for plain residuals, or `"pearson"` to multiply each by the
@@ -32,4 +33,17 @@ residuals.bayes_fit <- function(object, type = c("response", "pearson"), newdata
     stats::setNames((row_response(rows) - c(fitted)) * scale, rownames(fitted))
   })
   stats::naresid(omitted_rows(batches), join_batches(residuals))
+}
+
+# An lm() user may ask for these by name, and NULL would silently sum to zero.
+#' @export
+`$.bayes_fit` <- function(x, name) {
+  switch(
+    name,
+    residuals = ,
+    resid = residuals(x),
+    fitted.values = ,
+    fitted = fitted(x),
+    .subset2(x, name)
+  )
 }

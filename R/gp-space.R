@@ -28,7 +28,7 @@ search_space <- function(fit, kernel, sites, centre) {
     kernel$terms,
     vapply(table$given[table$role == "variance"], is.null, NA)
   )
-  table <- with_scales(table, kernel, sites, power, held)
+  table <- with_scales(table, kernel, sites, residuals, power, held)
   values <- ifelse(
     fixed,
     c(kernel$values, vapply(given, function(x) hyperparameter(x, 1 / 2)$value, 0)),
@@ -101,7 +101,7 @@ redundant_variances <- function(terms, free) {
 }
 
 # Adds each parameter's `typical` value and its `lower` and `upper` bounds.
-with_scales <- function(table, kernel, sites, power, held) {
+with_scales <- function(table, kernel, sites, residuals, power, held) {
   x <- sites$x[!sites$derivative, , drop = FALSE]
   gaps <- apply(x, 2, function(values) {
     steps <- diff(sort(unique(values)))
@@ -114,7 +114,18 @@ with_scales <- function(table, kernel, sites, power, held) {
     periodic <- any(table$role == "period" & table$leaf == table$leaf[i])
     if (table$role[i] == "period") {
       scales[i, ] <- c(span / 3, min(2 * gaps[1, columns], span / 3), 10 * span)
-    } else if (!periodic) {
+    } else if (periodic) {
+      # Features narrower than the gaps between the inputs would be spikes that no data can check.
+      given <- table$given[
+        table$role == "period" & table$leaf == table$leaf[i] & table$column %in% columns[1]
+      ][[1]]
+      period <- if (is.numeric(given)) {
+        given
+      } else {
+        likely_periods(x[, columns[1]], residuals[!sites$derivative])[1]
+      }
+      scales[i, 2] <- min(max(pi * min(gaps[1, columns]) / period, 0.01), 0.5)
+    } else {
       scales[i, ] <- c(
         0.3 * span * sqrt(sum(table$role == "lengthscale" & table$leaf == table$leaf[i])),
         min(gaps[1, columns]) / 4,

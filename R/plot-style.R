@@ -108,14 +108,9 @@ local_panels <- function(n, key = FALSE, .envir = parent.frame()) {
 }
 
 draw_points <- function(x, y, colour = inks[["data"]], pch = 16) {
-  many <- length(y) > 300
-  graphics::points(
-    x,
-    y,
-    pch = pch,
-    col = tint(colour, if (many) 0.3 else 0.8),
-    cex = if (many) 0.4 else 0.8
-  )
+  # From 100 points to 5,000, they shrink and fade.
+  size <- 0.8 * min(max(100 / length(y), 0.02), 1)^0.2
+  graphics::points(x, y, pch = pch, col = tint(colour, size), cex = size)
 }
 
 # A line of small print above the key, unless the user's title goes there.

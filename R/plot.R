@@ -13,7 +13,8 @@
 #'   posterior. A flat intercept is drawn at its estimate, and a flat prior has no curves.
 #' * `"map"` (`along`, `at`): the posterior mean and standard deviation of \eqn{f} over the two
 #'   predictors in `along`.
-#' * `"marginals"` (`parameters`, `level`): posterior densities, with intervals and priors.
+#' * `"marginals"` (`parameters`, `level`): posterior densities, with intervals and priors. By
+#'   default, nine panels: the first coefficients, and the scale parameters.
 #' * `"coefficients"` (`parameters`, `level`): the means and intervals of the slopes. Beyond 40,
 #'   only the clearest are named.
 #' * `"lambda"` (`level`): the posterior of the shrinkage parameter against its prior.
@@ -35,7 +36,8 @@
 #' @param x A fitted model.
 #' @param type A string from the list below. The default is `"fit"`, or `"coefficients"` if there is
 #'   no plain predictor, or the predictors are a sparse matrix.
-#' @param ... The arguments of that type, then any for [plot.default()], such as `main` or `ylim`.
+#' @param ... The arguments of that type, then any that [plot.default()] has for the frame and
+#'   axes, such as `main` or `ylim`.
 #' @return The plotted numbers, invisibly: a data frame, or a list of them for several panels.
 #' @examples
 #' fit <- bayes_lm(dist ~ poly(speed, 4), cars, prior_polynomial())

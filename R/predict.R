@@ -16,6 +16,7 @@
 #' @param gradient A string, for a fit from [bayes_gp()]: the variable in which to differentiate.
 #'   The result is then for the derivative of \eqn{f}, which is minus the force if \eqn{f} is an
 #'   energy.
+#' @param type A string, which can only be `"response"`, for code written for other models.
 #' @param ... Must be empty.
 #' @return A vector of posterior means, or a matrix with columns `fit`, `lwr` and `upr`. With
 #'   `se.fit`, a list of that `fit`, `se.fit`, `df` and `residual.scale`.
@@ -33,9 +34,11 @@ predict.bayes_fit <- function(
   se.fit = FALSE,
   weights = NULL,
   gradient = NULL,
+  type = "response",
   ...
 ) {
   check_no_dots(...)
+  check_choice(type, "response", "type")
   interval <- if (missing(interval)) {
     "none"
   } else {

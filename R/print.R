@@ -37,6 +37,7 @@ summary.bayes_lm <- function(object, level = 0.95, ...) {
       header = fit_header(object),
       coefficients = coefficients,
       scales = scales,
+      standardised = isTRUE(object$prior$standardize),
       sigma = sigma(object),
       level = level
     ),
@@ -84,6 +85,9 @@ print.summary.bayes_lm <- function(x, digits = 4, max_rows = 50, ...) {
   if (nrow(x$scales) > 0) {
     cat("\nScale parameters:\n")
     print_table(x$scales, digits)
+    for (name in if (x$standardised) setdiff(rownames(x$scales), "sigma2")) {
+      cat(name, "is for standardised columns: to fix it at a value, add `standardize = TRUE`.\n")
+    }
   }
   invisible(x)
 }

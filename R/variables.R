@@ -61,7 +61,8 @@ conform_input <- function(x, type, name, as_labels) {
     refuse(c(
       "Column {.var {name}} was {type} in the fit, but is {found} here, with the value
       {.val {example}}.",
-      i = "Convert it, or read the file again with the right {.arg dec} and {.arg na.strings}."
+      i = "Convert it, or read the file again with the right {.arg dec}, {.arg na.strings} or
+      {.arg colClasses}."
     ))
   }
 }

@@ -98,6 +98,10 @@ verbs need only a few matrices of rows by rows. Three jobs work on a dense copy 
 sampling, whose draws are about as large; a prior given by a matrix, or flat for many or
 collinear columns; and a fit whose columns differ so much in scale that accuracy demands it,
 which standardising avoids.
+
+The default priors standardise, which leaves a column with very few entries almost unshrunk. For
+counts or indicators, which share their units, \code{prior_ridge(standardize = FALSE)} usually
+predicts better.
 }
 
 \examples{

@@ -7,7 +7,7 @@
 compare_models(..., newdata = NULL)
 }
 \arguments{
-\item{...}{Two or more fitted models, optionally named.}
+\item{...}{Two or more fitted models, optionally named, or one list of them.}
 
 \item{newdata}{A data frame with the rows that the models were fitted to, if they do not hold
 them.}

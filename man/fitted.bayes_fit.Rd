@@ -26,6 +26,7 @@ A named numeric vector.
 \description{
 \code{fitted()} is the posterior mean of the regression function in each row, and \code{residuals()} the
 response less that. They are computed on request, and padded with \code{NA} under \code{\link[=na.exclude]{na.exclude()}}.
+\code{fit$fitted.values} and \code{fit$residuals} give the same.
 }
 \examples{
 fit <- bayes_lm(mpg ~ wt, mtcars)

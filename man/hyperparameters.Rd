@@ -32,7 +32,8 @@ the matrix \code{coefficients} for the trend, and \code{jitter}.
 \code{hyperparameters()} gives the kernel's parameters and the noise variances, in the data's own
 units. \code{print()} and \code{summary()} also say which were estimated, which sit at a bound of the
 search, and how much jitter was needed. A length scale at its upper bound marks an input that
-hardly matters, and a noise variance at its lower bound marks data that are exact to double
+hardly matters, and one at its lower bound detail that is finer than the inputs' spacing. A noise
+variance at its lower bound marks data that are exact to double
 precision.
 }
 \examples{

@@ -12,7 +12,8 @@
 \item{type}{A string from the list below. The default is \code{"fit"}, or \code{"coefficients"} if there is
 no plain predictor, or the predictors are a sparse matrix.}
 
-\item{...}{The arguments of that type, then any for \code{\link[=plot.default]{plot.default()}}, such as \code{main} or \code{ylim}.}
+\item{...}{The arguments of that type, then any that \code{\link[=plot.default]{plot.default()}} has for the frame and
+axes, such as \code{main} or \code{ylim}.}
 }
 \value{
 The plotted numbers, invisibly: a data frame, or a list of them for several panels.
@@ -32,7 +33,8 @@ levels, or at the values in the list \code{at}, and the points are adjusted to m
 posterior. A flat intercept is drawn at its estimate, and a flat prior has no curves.
 \item \code{"map"} (\code{along}, \code{at}): the posterior mean and standard deviation of \eqn{f} over the two
 predictors in \code{along}.
-\item \code{"marginals"} (\code{parameters}, \code{level}): posterior densities, with intervals and priors.
+\item \code{"marginals"} (\code{parameters}, \code{level}): posterior densities, with intervals and priors. By
+default, nine panels: the first coefficients, and the scale parameters.
 \item \code{"coefficients"} (\code{parameters}, \code{level}): the means and intervals of the slopes. Beyond 40,
 only the clearest are named.
 \item \code{"lambda"} (\code{level}): the posterior of the shrinkage parameter against its prior.

@@ -12,6 +12,7 @@
   se.fit = FALSE,
   weights = NULL,
   gradient = NULL,
+  type = "response",
   ...
 )
 }
@@ -34,6 +35,8 @@ for prediction intervals. By default, the fit's \code{weights} expression is eva
 \item{gradient}{A string, for a fit from \code{\link[=bayes_gp]{bayes_gp()}}: the variable in which to differentiate.
 The result is then for the derivative of \eqn{f}, which is minus the force if \eqn{f} is an
 energy.}
+
+\item{type}{A string, which can only be \code{"response"}, for code written for other models.}
 
 \item{...}{Must be empty.}
 }

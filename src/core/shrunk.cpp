@@ -115,12 +115,13 @@ Matrix SparseShrunk::transposed_times(const Runtime& runtime, const ConstMatrixR
 void SparseShrunk::correlate(const Runtime& runtime, const Indices& columns, const Vector& u,
                              Vector& out) const {
   const Vector along = product(runtime, left_, u, Use::kTransposed);
-  parallel_ranges(
-      runtime, length(columns), 1024, 20.0 * static_cast<double>(1 + length(entries_.row) / cols()),
-      [&](Index first, Index count, const Runtime&) {
-        for (Index k = first; k < first + count; ++k)
-          out(columns[k]) = entries_.dot(columns[k], u.data()) - right_.col(columns[k]).dot(along);
-      });
+  parallel_ranges(runtime, length(columns), 1024,
+                  20 + 20 * static_cast<double>(entries_.row.size()) / static_cast<double>(cols()),
+                  [&](Index first, Index count, const Runtime&) {
+                    for (Index k = first; k < first + count; ++k)
+                      out(columns[k]) =
+                          entries_.dot(columns[k], u.data()) - right_.col(columns[k]).dot(along);
+                  });
 }
 
 double SparseShrunk::dot(const Routines& /*routines*/, Index i, Index j) const {

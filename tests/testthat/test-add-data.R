@@ -163,3 +163,10 @@ test_that("columns from tapply() and scale() can be added in a loop, subset and 
   local_null_device()
   expect_close(range(plot(fit)$typical), range(cars$typical))
 })
+
+test_that("a fit from as_prior() counts the rows that both fits dropped", {
+  prior <- as_prior(bayes_lm(Ozone ~ Wind, airquality[1:60, ]))
+  for (data in list(airquality[61:153, ], chunks(list(airquality[61:153, ]), identity))) {
+    expect_output(print(bayes_lm(Ozone ~ Wind, data, prior)), "116 rows \\(37 dropped")
+  }
+})

@@ -187,3 +187,25 @@ test_that("a process that runs out of memory in the core says so, and carries on
   expect_match(found[[1]], "too little memory")
   expect_close(found[[2]][2], 2)
 })
+
+test_that("habits from other packages are named, not misread", {
+  expect_refusal(bayes_lm(y ~ x, small, sigma = 3), "its square")
+  expect_refusal(bayes_lm_fit(small$x, small$y, sigma = 3), "its square")
+  expect_refusal(bayes_mean(small$y, sigma = 3), "its square")
+  expect_refusal(bayes_gp(y ~ x, small, sigma = 3), "its square")
+  for (formula in c(y ~ x + (1 | g), y ~ (x | w), y ~ x | g, y ~ x + (1 | g / w))) {
+    expect_refusal(bayes_lm(formula, small), "random or absorbed")
+  }
+  expect_equal(coef(bayes_lm(y ~ (x > 9 | z > 4), small)), coef(lm(y ~ (x > 9 | z > 4), small)))
+  fit <- bayes_lm(y ~ x, small, prior_g())
+  for (verb in c(anova, AIC, BIC, extractAIC)) {
+    expect_refusal(verb(fit), "compare_models")
+  }
+  expect_identical(list(fit$residuals, fit$fitted.values), list(residuals(fit), fitted(fit)))
+  expect_identical(predict(fit, small, type = "response"), predict(fit, small))
+  expect_equal(rownames(compare_models(list(a = fit, fit))), c("a", "2"))
+  expect_refusal(bayes_lm(y ~ x, small, fit), "as_prior")
+  expect_refusal(bayes_lm(y ~ x, prior_ridge()), "by name")
+  expect_refusal(bayes_lm(y ~ x, "file.csv"), "Read a file")
+  expect_refusal(bayes_lm_fit(model.matrix(~x, small), small$y), "intercept already")
+})

@@ -119,3 +119,11 @@ test_that("the search is identical at any thread count, and can be interrupted",
     conjugate::bayes_gp(y ~ x, data.frame(x = 1:4000, y = sin((1:4000)^2)))
   })
 })
+
+test_that("a season on evenly spaced inputs is a curve, not a row of spikes", {
+  data <- data.frame(t = 1:144, y = log(c(AirPassengers)))
+  fit <- bayes_gp(y ~ t, data, kernel_se() + kernel_periodic())
+  expect_lt(abs(hyperparameters(fit)[["periodic.period"]] - 12), 0.1)
+  sd <- predict(fit, data.frame(t = c(100, 100.5)), se.fit = TRUE)$se.fit
+  expect_lt(sd[2], 3 * sd[1])
+})
