@@ -106,7 +106,7 @@ new_gp <- function(call, read, kernel, sigma2, gradient_sigma2, prior_only) {
   }
   structure(
     list(
-      format = 1L,
+      format = saved_format,
       call = tidy_call(call, "bayes_gp"),
       design = read$design,
       summary = list(n = as.double(row_count(learning_rows(rows)))),

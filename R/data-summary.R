@@ -82,7 +82,7 @@ summarise_data <- function(formula, data, selection, offset, contrasts) {
 
 new_summary <- function(design, summary, dropped) {
   structure(
-    list(format = 1L, design = design, summary = summary, dropped = as.double(dropped)),
+    list(format = saved_format, design = design, summary = summary, dropped = as.double(dropped)),
     class = "data_summary"
   )
 }

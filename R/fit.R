@@ -1,3 +1,6 @@
+# The version of the layout of fits and summaries. Each earlier one opens as it is.
+saved_format <- 2L
+
 # A fit is plain data:
 #   format    the version of this layout
 #   design, summary   the frozen columns, and the summary of every row learnt from
@@ -27,7 +30,7 @@ new_fit <- function(call, design, prior, sigma2, prior_only, control) {
     prior <- prior$prior
   }
   fit <- list(
-    format = 1L,
+    format = saved_format,
     call = tidy_call(call),
     design = design,
     summary = summary,

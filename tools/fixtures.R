@@ -21,8 +21,20 @@ fits <- list(
   average = bayes_average(formula, data),
   process = bayes_gp(y ~ x + g, data, gradients = list(x = slope))
 )
+x <- Matrix::rsparsematrix(52, 70, 0.05)
+wide <- lapply(
+  list(prior_ridge(hyper_gamma(2, 1)), prior_ridge(1)),
+  bayes_lm_fit,
+  x = x,
+  y = rnorm(52)
+)
+sparse <- list(x = x, fits = wide, bands = lapply(wide, predict, x, "prediction"))
 path <- sprintf("tests/testthat/fixtures/format-%d.rds", fits$flat$format)
 stopifnot(!file.exists(path))
 dir.create(dirname(path), showWarnings = FALSE)
 bands <- lapply(fits, predict, data, "prediction")
-saveRDS(list(data = data, summary = rows, fits = fits, bands = bands), path, compress = "xz")
+saveRDS(
+  list(data = data, summary = rows, fits = fits, bands = bands, sparse = sparse),
+  path,
+  compress = "xz"
+)

@@ -56,6 +56,12 @@ test_that("fits and summaries saved in every format open, predict and learn", {
         expect_equal(nobs(add_data(fit, saved$data[1:2, ])), 26)
       }
     }
+    for (i in seq_along(saved$sparse$fits)) {
+      expect_equal(
+        predict(saved$sparse$fits[[i]], interval = "prediction"),
+        saved$sparse$bands[[i]]
+      )
+    }
     expect_equal(coef(bayes_lm(merge(saved$summary, saved$summary))), coef(saved$fits$flat))
   }
 })
