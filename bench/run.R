@@ -1,13 +1,10 @@
 # Usage: Rscript bench/run.R [suite ...], where a suite is the name of a file in bench/suites.
-library(conjugate)
-source("bench/harness.R")
-
 suites <- commandArgs(trailingOnly = TRUE)
 if (length(suites) == 0) {
   suites <- sub("[.]R$", "", list.files("bench/suites"))
 }
 
-runtime <- conjugate_runtime()
+runtime <- conjugate::conjugate_runtime()
 cat(sprintf(
   "%s, RcppEigen %s, %s build, %d threads, BLAS %s\n",
   R.version.string,
@@ -17,8 +14,18 @@ cat(sprintf(
   basename(extSoftVersion()[["BLAS"]])
 ))
 cat("\n| Workload | Peer | Theirs | Ours | Ratio | Target |\n")
+# Each suite has a process of its own, so that none inherits the memory that another has freed.
 for (suite in suites) {
   cat("\n", suite, "\n\n", sep = "")
-  set.seed(1)
-  source(file.path("bench/suites", paste0(suite, ".R")), local = new.env())
+  callr::r(
+    function(path) {
+      library(conjugate)
+      source("bench/harness.R")
+      set.seed(1)
+      source(path)
+      NULL
+    },
+    list(file.path("bench/suites", paste0(suite, ".R"))),
+    show = TRUE
+  )
 }

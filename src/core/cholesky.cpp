@@ -73,7 +73,7 @@ void forward_solve(const Runtime& runtime, const ConstMatrixRef& r, MatrixRef b)
     }
     return;
   }
-  const Index width = ceil_div(b.cols(), 2 * ceil_div(b.cols(), 4 * kPanel) * 4) * 4;
+  const Index width = ceil_div(b.cols(), 2 * ceil_div(b.cols(), 8 * kPanel) * 4) * 4;
   parallel_ranges(runtime, b.cols(), width, static_cast<double>(r.size()),
                   [&](Index first, Index count, const Runtime&) {
                     forward_solve_block(*runtime.routines, const_view(r),

@@ -1,9 +1,11 @@
 #include "diagnostics.h"
 
 #include <algorithm>
+#include <boost/sort/insert_sort/insert_sort.hpp>
 #include <boost/sort/pdqsort/pdqsort.hpp>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "student_t.h"
 
@@ -75,6 +77,28 @@ class Halves {
   double pooled_ = 0;
 };
 
+// Draws have a smooth density, so dealing them into even buckets leaves little to compare.
+void sort_draws(const Eigen::Ref<const Vector>& values, std::vector<Draw>& sorted) {
+  const Index total = values.size();
+  const double lowest = values.minCoeff();
+  const double rate = static_cast<double>(2 * total - 1) / (values.maxCoeff() - lowest);
+  const bool spread = std::isfinite(rate) && rate > 0;
+  const auto bucket = [&](Index i) {
+    return spread ? static_cast<Index>((values(i) - lowest) * rate) : 0;
+  };
+  std::vector<int> start(2 * total + 1, 0);
+  for (Index i = 0; i < total; ++i) ++start[bucket(i)];
+  const int fullest = *std::max_element(start.begin(), start.end());
+  std::partial_sum(start.begin(), start.end(), start.begin());
+  for (Index i = 0; i < total; ++i) sorted[--start[bucket(i)]] = {values(i), i};
+  const auto is_less = [](const Draw& a, const Draw& b) { return a.value < b.value; };
+  if (fullest > 40) {
+    boost::sort::pdqsort_branchless(sorted.begin(), sorted.end(), is_less);
+  } else {
+    boost::sort::insert_sort(sorted.begin(), sorted.end(), is_less);
+  }
+}
+
 // `scores` holds the normal score of each whole and half rank; ties share their average rank.
 void fill_scores(const std::vector<Draw>& sorted, const Vector& scores, Halves& halves) {
   for (Index first = 0, end = 0; first < length(sorted); first = end) {
@@ -123,10 +147,7 @@ Matrix diagnose(const Runtime& runtime, const ConstMatrixRef& draws, Index chain
                     Halves halves(*runtime.routines, total / (2 * chains), 2 * chains);
                     for (Index j = first; j < first + count; ++j) {
                       if (draws.col(j).hasNaN()) continue;
-                      for (Index i = 0; i < total; ++i) sorted[i] = {draws(i, j), i};
-                      boost::sort::pdqsort_branchless(
-                          sorted.begin(), sorted.end(),
-                          [](const Draw& a, const Draw& b) { return a.value < b.value; });
+                      sort_draws(draws.col(j), sorted);
                       if (sorted.front().value == sorted.back().value) continue;
                       fill_scores(sorted, scores, halves);
                       const double bulk = halves.rhat();

@@ -70,7 +70,7 @@ void predict(const Runtime& runtime, const Process& process, const Sites& at,
   const double flops_each =
       static_cast<double>(n) * static_cast<double>(200 + (variance.size() > 0 ? n : 0));
   parallel_ranges(
-      runtime, at.size(), 316, flops_each, [&](Index first, Index count, const Runtime& inner) {
+      runtime, at.size(), 632, flops_each, [&](Index first, Index count, const Runtime& inner) {
         Matrix cross(n, count);
         covariance(inner, process.kernel, process.sites, at, first, false, cross);
         for (Index k = 0; k < count; ++k) {

@@ -160,6 +160,19 @@ class Evaluator {
     return (periodic ? 4 : 1) / (parameter(leaf, 1 + i) * parameter(leaf, 1 + i)) * (gap * gap);
   }
 
+  // Most of a kernel's time goes here, so plain values take one pass, without temporaries.
+  void add_distance(const Leaf& leaf, Index i, Value& q) const {
+    if constexpr (!kJet) {
+      if (leaf.shape != Shape::kPeriodic) {
+        const auto own = pairs_.a.x.col(leaf.inputs[i]).segment(pairs_.first, pairs_.count).array();
+        q += 1 / (parameter(leaf, 1 + i) * parameter(leaf, 1 + i)) *
+             (own - pairs_.b.x(pairs_.column, leaf.inputs[i])).square();
+        return;
+      }
+    }
+    q += distance(leaf, i);
+  }
+
   Value argument(const Leaf& leaf) const {
     const bool dot = leaf.shape == Shape::kPolynomial;
     Value q = constant(dot ? parameter(leaf, 1) : 0);
@@ -167,7 +180,7 @@ class Evaluator {
       if (dot) {
         q += combination(leaf.inputs[i], 1, 0) * combination(leaf.inputs[i], 0, 1);
       } else {
-        q += distance(leaf, i);
+        add_distance(leaf, i, q);
       }
     }
     return q;
