@@ -65,7 +65,8 @@ learn <- function(fit, rows) {
   if (!is.null(before)) {
     fit <- with_levels_of(fit, rows)
   }
-  if (is.null(before) || row_count(learning_rows(rows)) > 0) {
+  # Rows that teach nothing leave a posterior as it is, but cannot start one.
+  if (is.null(before) || is.null(fit$posterior) || row_count(learning_rows(rows)) > 0) {
     read <- summarise_rows(fit$design, rows)
     rows <- read$rows
     fit$summary <- if (is.null(before)) {

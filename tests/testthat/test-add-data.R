@@ -170,3 +170,8 @@ test_that("a fit from as_prior() counts the rows that both fits dropped", {
     expect_output(print(bayes_lm(Ozone ~ Wind, data, prior)), "116 rows \\(37 dropped")
   }
 })
+
+test_that("rows of weight zero cannot start a fit from as_prior()", {
+  prior <- as_prior(bayes_lm(y ~ x, small))
+  expect_refusal(bayes_lm(y ~ x, small, prior, weights = 0 * w), "weight zero")
+})
