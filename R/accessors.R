@@ -63,11 +63,8 @@ model.matrix.bayes_lm <- function(object, newdata = NULL, ...) {
   batches <- rows_to_predict(object, newdata)
   design <- object$design
   check_memory(2 * sum(vapply(batches, row_count, 0)) * length(design$names), "The design matrix")
-  x <- do.call(
-    rbind,
-    lapply(batches, function(rows) cpp_design_matrix(design_columns(design, rows)))
-  )
-  dimnames(x) <- list(unlist(lapply(batches, row_labels)), design$names)
+  x <- join_batches(lapply(batches, function(rows) cpp_design_matrix(design_columns(design, rows))))
+  dimnames(x) <- list(join_batches(lapply(batches, row_labels)), design$names)
   contrasts <- lapply(design$variables[factor_names(design)], `[[`, "contrasts")
   structure(x, assign = design$assign, contrasts = if (length(contrasts) > 0) contrasts)
 }

@@ -42,12 +42,12 @@ observed_rows <- function(fit, newdata) {
   list(rows)
 }
 
-# Vectors or matrices of each batch, end to end. One batch is left alone, so that R need not write
-# out its row names.
+# Vectors, matrices or data frames of each batch, end to end. One batch is left alone, so that R
+# need not write out its row names.
 join_batches <- function(parts) {
   if (length(parts) == 1) {
     parts[[1]]
-  } else if (is.matrix(parts[[1]])) {
+  } else if (length(dim(parts[[1]])) == 2) {
     do.call(rbind, parts)
   } else {
     unlist(parts)

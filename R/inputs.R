@@ -24,9 +24,8 @@ input_frame <- function(fit, batches = stored_rows(fit), most = Inf, names = NUL
     }
     as_frame(columns, length(rows$index))
   })
-  frame <- if (length(frames) == 1) frames[[1]] else do.call(rbind, frames)
   structure(
-    frame,
+    join_batches(frames),
     y = unlist(lapply(batches, row_response)),
     weights = unlist(lapply(batches, row_weights))
   )

@@ -63,22 +63,19 @@ held_out <- function(fit, batches) {
 held_out.exact_posterior <- function(fit, batches) {
   # Leaving a row out can move the grid's mass to nodes that the full posterior neglects.
   nodes <- if (is.null(fit$posterior$grid)) fit$posterior$nodes else grid_nodes(fit$posterior)
-  do.call(
-    rbind,
-    lapply(batches, function(rows) {
-      offset <- row_offset(fit, rows) %||% 0
-      out <- cpp_leave_one_out(
-        solver_of(fit),
-        design_columns(fit$design, rows),
-        row_response(rows) - offset,
-        row_weights(rows),
-        nodes,
-        conjugate_runtime()
-      )
-      out[, 1] <- out[, 1] + offset
-      out
-    })
-  )
+  join_batches(lapply(batches, function(rows) {
+    offset <- row_offset(fit, rows) %||% 0
+    out <- cpp_leave_one_out(
+      solver_of(fit),
+      design_columns(fit$design, rows),
+      row_response(rows) - offset,
+      row_weights(rows),
+      nodes,
+      conjugate_runtime()
+    )
+    out[, 1] <- out[, 1] + offset
+    out
+  }))
 }
 
 #' @export
@@ -97,20 +94,17 @@ held_out.gp_posterior <- function(fit, batches) {
 #' @export
 held_out.default <- function(fit, batches) {
   rlang::check_installed("loo", "for leave-one-out on a sampled fit.")
-  do.call(
-    rbind,
-    lapply(batches, function(rows) {
-      in_batches(fit, row_count(rows), function(at) {
-        found <- importance_sampling(fit, list(if (is.null(at)) rows else slice_rows(rows, at)))
-        weights <- stats::weights(found$loo$psis_object, log = FALSE)
-        cbind(
-          colSums(weights * t(found$f)),
-          found$loo$pointwise[, "elpd_loo"],
-          loo::pareto_k_values(found$loo)
-        )
-      })
+  join_batches(lapply(batches, function(rows) {
+    in_batches(fit, row_count(rows), function(at) {
+      found <- importance_sampling(fit, list(if (is.null(at)) rows else slice_rows(rows, at)))
+      weights <- stats::weights(found$loo$psis_object, log = FALSE)
+      cbind(
+        colSums(weights * t(found$f)),
+        found$loo$pointwise[, "elpd_loo"],
+        loo::pareto_k_values(found$loo)
+      )
     })
-  )
+  }))
 }
 
 importance_sampling <- function(fit, batches) {

@@ -6,7 +6,7 @@ checked_rows <- function(fit, newdata) {
 
 plot_residuals <- function(fit, newdata = NULL, ...) {
   batches <- checked_rows(fit, newdata)
-  fitted <- do.call(rbind, lapply(batches, predict_rows, fit, "none", NULL, FALSE))
+  fitted <- join_batches(lapply(batches, predict_rows, fit, "none", NULL, FALSE))
   residual <- (unlist(lapply(batches, row_response)) - c(fitted)) *
     sqrt(unlist(lapply(batches, row_weights)))
   table <- data.frame(

@@ -16,7 +16,7 @@ Matrix for_each_sample(const Runtime& runtime, const ConstMatrixRef& draws, Inde
   Matrix out = Matrix::Constant(draws.rows(), cols, std::numeric_limits<double>::quiet_NaN());
   parallel_ranges(runtime, draws.rows(), 8, 200.0 * static_cast<double>(draws.cols()),
                   [&](Index first, Index count, const Runtime&) {
-                    Matrix block = draws.middleRows(first, count).transpose();
+                    Matrix block = transposed(draws.middleRows(first, count));
                     for (Index i = 0; i < count; ++i) {
                       if (!block.col(i).hasNaN()) solve(block.col(i).data(), out.row(first + i));
                     }
