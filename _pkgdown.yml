@@ -25,6 +25,7 @@ reference:
       - posterior_mode
       - shrinkage_path
       - accessors
+      - update.bayes_fit
   - title: Predict
     contents: [predict.bayes_fit, fitted.bayes_fit, simulate.bayes_fit]
   - title: Plot

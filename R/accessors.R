@@ -3,26 +3,25 @@
 #' These work as they do for [lm()].
 #'
 #' @param object,x A fitted model.
-#' @param formula For `update()`, a formula of changes, as for [update.formula()]. For
-#'   `model.frame()`, a fitted model.
-#' @param newdata A data frame to use in place of the fit's rows, or `NULL`.
-#' @param evaluate `TRUE` to fit the updated model, or `FALSE` to return its call.
-#' @param ... For `update()`, arguments to change. Otherwise unused, since other packages pass
-#'   their own arguments to these generics.
+#' @param formula A fitted model.
+#' @param newdata,data A data frame to use in place of the fit's rows, or `NULL`.
+#' @param type A string: `"prior"` or `"working"`, which are the same under a normal likelihood.
+#' @param ... Must be empty.
 #' @return The number of rows with positive weight; the formula; its terms; the model frame; the
-#'   design matrix; the weights, or `NULL`; and a new fit.
+#'   design matrix; and the weights, or `NULL`.
 #' @examples
 #' fit <- bayes_lm(mpg ~ wt + factor(cyl), mtcars)
 #' nobs(fit)
 #' formula(fit)
 #' head(model.matrix(fit))
-#' update(fit, . ~ . + hp, prior = prior_ridge())
 #' @name accessors
 NULL
 
 #' @rdname accessors
 #' @export
 nobs.bayes_fit <- function(object, ...) {
+  check_no_dots(..., .harmless = "use.fallback")
+  object <- opened(object)
   n <- if (object$prior_only) 0 else object$summary$n
   if (n <= .Machine$integer.max) as.integer(n) else n
 }
@@ -30,12 +29,15 @@ nobs.bayes_fit <- function(object, ...) {
 #' @rdname accessors
 #' @export
 formula.bayes_fit <- function(x, ...) {
+  check_no_dots(...)
   stats::formula(terms(x))
 }
 
 #' @rdname accessors
 #' @export
 terms.bayes_fit <- function(x, ...) {
+  check_no_dots(...)
+  x <- opened(x)
   design <- x$design
   if (is.null(design$terms)) {
     refuse("A fit from {.fn bayes_lm_fit} has no formula. Use {.fn bayes_lm}.")
@@ -46,7 +48,9 @@ terms.bayes_fit <- function(x, ...) {
 
 #' @rdname accessors
 #' @export
-model.frame.bayes_fit <- function(formula, newdata = NULL, ...) {
+model.frame.bayes_fit <- function(formula, newdata = data, data = NULL, ...) {
+  check_no_dots(...)
+  formula <- opened(formula)
   batches <- observed_rows(formula, newdata)
   frames <- lapply(batches, rows_frame)
   frame <- do.call(rbind, lapply(frames, `[`, Reduce(intersect, lapply(frames, names))))
@@ -59,7 +63,9 @@ model.frame.bayes_fit <- function(formula, newdata = NULL, ...) {
 
 #' @rdname accessors
 #' @export
-model.matrix.bayes_lm <- function(object, newdata = NULL, ...) {
+model.matrix.bayes_lm <- function(object, newdata = data, data = NULL, ...) {
+  check_no_dots(...)
+  object <- opened(object)
   batches <- rows_to_predict(object, newdata)
   design <- object$design
   check_memory(2 * sum(vapply(batches, row_count, 0)) * length(design$names), "The design matrix")
@@ -71,44 +77,11 @@ model.matrix.bayes_lm <- function(object, newdata = NULL, ...) {
 
 #' @rdname accessors
 #' @export
-weights.bayes_fit <- function(object, ...) {
+weights.bayes_fit <- function(object, type = "prior", ...) {
+  check_choice(type, c("prior", "working"), "type")
+  check_no_dots(...)
+  object <- opened(object)
   batches <- stored_rows(object)
   weights <- batch_weights(batches)
   if (!is.null(weights)) stats::napredict(omitted_rows(batches), weights)
-}
-
-#' @rdname accessors
-#' @export
-update.bayes_fit <- function(object, formula, ..., evaluate = TRUE) {
-  if (isTRUE(object$continued)) {
-    refuse(
-      "{.fn update} repeats the first call, which would lose the rows from {.fn add_data}. Fit all
-      the rows afresh."
-    )
-  }
-  call <- object$call
-  changes <- match.call(expand.dots = FALSE)$...
-  for (name in rlang::names2(changes)) {
-    if (name == "") {
-      refuse("Name each argument that {.fn update} should change.")
-    }
-    call[name] <- changes[name]
-  }
-  from_summary <- is.null(call$data) && !is.null(object$dropped) || inherits(object, "bayes_mean")
-  if (from_summary && (!missing(formula) || "data" %in% names(changes))) {
-    refuse("This fit was not made from a formula and data, so only its other arguments can change.")
-  }
-  if (!is.null(object$design$terms) && !from_summary) {
-    # The fit keeps only the constants of its formula, so other variables come from the caller.
-    call$formula <- if (missing(formula)) {
-      stats::formula(object)
-    } else {
-      stats::update.formula(stats::formula(object), formula)
-    }
-    environment(call$formula) <- list2env(
-      as.list(object$design$env, all.names = TRUE),
-      parent = parent.frame()
-    )
-  }
-  if (evaluate) eval(call, parent.frame()) else call
 }

@@ -4,8 +4,8 @@
 #' `as_prior()` turns a fit into a prior for [bayes_lm()] with the same formula. Both give the
 #' posterior of one fit to all the rows, without reading the earlier ones again.
 #'
-#' Bases such as `poly()` and splines stay those of the first fit, and `add_data()` applies its
-#' `subset` if that was a condition on the columns. Default scaling and the default
+#' The new rows are read as the first were; see *Later rows* in [bayes_lm()]. `add_data()` applies the
+#' fit's `subset` if that was a condition on the columns. Default scaling and the default
 #' \eqn{g} are recomputed from all the rows. New factor levels are accepted, unless the prior gives
 #' a value for each coefficient. A fit made from `as_prior()` counts all the rows in [nobs()] and
 #' [log_evidence()], but holds only its own for [fitted()] and [residuals()].
@@ -24,69 +24,46 @@
 #' coef(bayes_lm(mpg ~ wt, mtcars, prior_ridge()))
 #' @export
 add_data <- function(fit, newdata, weights = NULL) {
-  check_fit(fit)
+  open_fit(fit)
   UseMethod("add_data")
 }
 
 #' @export
 add_data.bayes_lm <- function(fit, newdata, weights = NULL) {
-  weights <- if (!missing(weights)) rlang::enquo(weights)
+  fit <- opened(fit)
+  selection <- new_selection(if (!missing(weights)) rlang::enquo(weights), NULL, NULL)
   if (fit$prior_only) {
     fit[c("summary", "rows", "prior_only")] <- list(NULL, list(), FALSE)
     fit$call$prior_only <- NULL
   }
   fit$continued <- TRUE
   if (inherits(newdata, "data_summary")) {
+    if (!is.null(selection$weights)) {
+      refuse("A summary has its weights already. Give {.arg weights} to {.fn data_summary}.")
+    }
     return(learn_summary(fit, newdata))
   }
   if (is_source(newdata)) {
-    return(learn_summary(
-      fit,
-      summarise_like(fit$design, newdata, new_selection(weights, NULL, NULL))
-    ))
+    return(learn_summary(fit, summarise_like(fit$design, newdata, selection)))
   }
-  rows <- read_further_rows(fit$design, newdata, weights, adding = TRUE)
+  rows <- read_further_rows(
+    fit$design,
+    newdata,
+    later_selection(fit$design, selection, names(newdata))
+  )
   if (is.null(fit$summary)) {
     check_levels_seen(fit$design, rows)
   }
   learn(fit, rows)
 }
 
-read_further_rows <- function(design, newdata, weights, adding = FALSE) {
-  rows <- read_new_rows(design, newdata, response = TRUE)
-  weights <- evaluate_in(weights, if (is.data.frame(newdata)) newdata) %||%
-    new_weights(design, newdata)
-  if (is.null(design$terms)) {
-    weights <- weights %||% newdata[["weights"]]
-  }
-  if (is.null(weights) && !is.null(design$weights)) {
-    refuse(c(
-      "The fit has the weights {.code {deparse1(design$weights[[2]])}}, which {.arg newdata}
-      does not provide.",
-      i = "Add their columns to {.arg newdata}, or give {.arg weights}."
-    ))
-  }
-  subset <- if (!is.null(design$subset)) evaluate_columns(design$subset, newdata)
-  if (adding && is.null(subset) && !is.null(design$subset)) {
-    refuse(
-      "The fit has the subset {.code {deparse1(design$subset[[2]])}}, so {.arg newdata} must
-      have its columns."
-    )
-  }
-  select_rows(
-    rows,
-    subset,
-    weights,
-    if (is.null(design$terms)) "na.fail" else design$na_action
-  )
-}
-
 #' @rdname add_data
 #' @export
 as_prior <- function(fit) {
-  check_fit(fit, class = "bayes_lm")
+  fit <- open_fit(fit, class = "bayes_lm")
   new_prior(
     "prior_fit",
+    format = saved_format,
     prior = fit$prior,
     sigma2 = fit$sigma2,
     design = fit$design,

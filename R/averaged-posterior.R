@@ -76,7 +76,7 @@ posterior_covariance.averaged_posterior <- function(fit) {
 }
 
 #' @export
-posterior_draws.averaged_posterior <- function(fit, n, seed) {
+posterior_draws.averaged_posterior <- function(fit, n, seed, listed) {
   weight <- fit$posterior$nodes$weight
   which <- pmin(findInterval(cpp_uniforms(n, seed), cumsum(weight)) + 1L, length(weight))
   cpp_averaged_draws(averaged_of(fit), which, length(fit$coefficients) + 1, seed)
@@ -88,7 +88,7 @@ scale_distributions.averaged_posterior <- function(fit) {
 }
 
 #' @export
-log_evidence.averaged_posterior <- function(fit) {
+posterior_evidence.averaged_posterior <- function(fit) {
   if (fit$posterior$sampled) {
     refuse(
       "The evidence of an average needs every model, but these were sampled. Use at most 30 free

@@ -90,7 +90,7 @@ basis_inputs <- function(...) {
   widths <- vapply(inputs, NCOL, 0)
   names <- paste0(rep(labels, widths), ifelse(rep(widths, widths) > 1, sequence(widths), ""))
   matrix(
-    unlist(lapply(inputs, function(x) as.double(plain_numbers(x)))),
+    unlist(lapply(inputs, function(x) as.double(plain_values(x)))),
     sizes[1],
     sum(widths),
     dimnames = list(NULL, names)

@@ -37,7 +37,12 @@ observed_rows <- function(fit, newdata) {
   if (is.null(newdata)) {
     return(stored_rows(fit))
   }
-  rows <- read_further_rows(fit$design, newdata, NULL)
+  rows <- read_further_rows(
+    fit$design,
+    newdata,
+    later_selection(fit$design, list()),
+    adding = FALSE
+  )
   check_levels_seen(fit$design, rows)
   list(rows)
 }

@@ -2,7 +2,8 @@
 #'
 #' Gives every subset of the formula's terms its posterior probability under [prior_g()], and
 #' averages over them. A factor enters or leaves whole, an interaction enters only with the terms
-#' that it contains, and the intercept is always in.
+#' that it contains, and the intercept is always in. Each subset is the model that its own formula
+#' gives, so an interaction whose margin is not in the formula has a column for every level.
 #'
 #' Up to 30 free terms, every model is visited, so the inclusion probabilities, `coef()`, the
 #' predicted means and [log_evidence()] are exact. Intervals, variances and draws come from a
@@ -63,6 +64,18 @@ bayes_average <- function(
   )) {
     refuse("{.fn bayes_average} has no argument {.arg {name}}. Name only those of its help page.")
   }
+  if (inherits(formula, "data_summary")) {
+    formula <- opened(formula)
+    design <- with_columns(with_own_codings(formula$design), formula$summary$n)
+    if (!identical(design$names, formula$design$names)) {
+      formula[c("design", "summary")] <- list(
+        design,
+        recode_summary(formula$summary, formula$design, design)
+      )
+    }
+  } else if (rlang::is_formula(formula) || is.character(formula)) {
+    attr(formula, "own_codings") <- TRUE
+  }
   fit <- bayes_lm(formula, if (!missing(data)) data, no_prior(), control = control, ...)
   fit$call <- tidy_call(match.call(), "bayes_average")
   fit$prior <- new_prior("prior_average", g = prior$g, model_prior = model_prior, force = force)
@@ -70,17 +83,31 @@ bayes_average <- function(
   solve_fit(fit)
 }
 
+# R codes a factor by contrasts if any earlier term contains the rest of its term, as `x:g` does for
+# `x:h`. But a subset need not have that term. It is sure only of those that its own terms contain.
+with_own_codings <- function(design) {
+  key <- function(names) paste(match(names, names(design$expressions)), collapse = " ")
+  interactions <- which(lengths(design$codings) > 1)
+  present <- if (length(interactions) > 0) vapply(lapply(design$codings, names), key, "")
+  for (i in interactions) {
+    names <- names(design$codings[[i]])
+    design$codings[[i]][] <- 2L -
+      (vapply(seq_along(names), function(j) key(names[-j]), "") %in% present)
+  }
+  design
+}
+
 #' @rdname bayes_average
 #' @export
 inclusion <- function(fit) {
-  check_fit(fit, class = "bayes_average")
+  fit <- open_fit(fit, class = "bayes_average")
   stats::setNames(fit$posterior$inclusion, names(fit$design$codings))
 }
 
 #' @rdname bayes_average
 #' @export
 best_models <- function(fit, n = 5) {
-  check_fit(fit, class = "bayes_average")
+  fit <- open_fit(fit, class = "bayes_average")
   check_count(n, "n")
   best <- lapply(fit$posterior$best, utils::head, n)
   terms <- names(fit$design$codings)
@@ -90,7 +117,7 @@ best_models <- function(fit, n = 5) {
     byrow = TRUE,
     dimnames = list(NULL, terms)
   )
-  data.frame(probability = best$weight, held, check.names = FALSE)
+  keyed_frame(list(probability = best$weight), held)
 }
 
 #' @export
@@ -142,25 +169,30 @@ resolve_prior.prior_average <- function(prior, design, summary) {
     "Try prior_horseshoe() in bayes_lm()."
   )
   free <- sum(!forced)
+  terms <- Map(
+    list,
+    first = cumsum(widths) - widths + 1,
+    width = widths,
+    forced = forced,
+    needs = needs
+  )
+  log_counts <- if (prior$model_prior == "uniform") {
+    numeric(free + 1)
+  } else if (all(forced[unlist(needs)])) {
+    lchoose(free, 0:free)
+  } else {
+    cpp_log_model_counts(terms, conjugate_runtime())
+  }
   structure(
-    list(
-      terms = Map(
-        list,
-        first = cumsum(widths) - widths + 1,
-        width = widths,
-        forced = forced,
-        needs = needs
-      ),
-      n = summary$n,
-      g = prior$g %||% summary$n,
-      log_prior = if (prior$model_prior == "uniform") numeric(free + 1) else -lchoose(free, 0:free)
-    ),
+    list(terms = terms, n = summary$n, g = prior$g %||% summary$n, log_prior = -log_counts),
     class = "model_space"
   )
 }
 
 #' @export
 print.bayes_average <- function(x, digits = 4, max_rows = 50, ...) {
+  check_print_dots(...)
+  x <- opened(x)
   cat(fit_header(x), "", "Inclusion probabilities:", sep = "\n")
   print(round(utils::head(inclusion(x), max_rows), 3), print.gap = 2)
   cat_more(length(inclusion(x)) - max_rows)
@@ -178,6 +210,7 @@ print.bayes_average <- function(x, digits = 4, max_rows = 50, ...) {
 
 #' @export
 summary.bayes_average <- function(object, ...) {
+  object <- opened(object)
   out <- NextMethod()
   out$coefficients <- cbind(
     out$coefficients,

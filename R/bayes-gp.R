@@ -81,8 +81,12 @@ bayes_gp <- function(
   fit <- new_gp(match.call(), read, kernel, noise$sigma2, gradient_sigma2, prior_only)
   fit$known_noise <- noise$known
   gradients <- rlang::enquo(gradients)
-  values <- gradient_values(fit, evaluate_in(gradients, data), read$rows)
-  fit$gradients <- gradient_formulas(gradients, names(values), data)
+  # The arguments that update() cannot recover from the rest.
+  fit$given <- list(trend = `environment<-`(trend, fit$design$env))
+  fit$given$sigma2 <- noise$each
+  fit$given$gradients <- evaluate_in(gradients, data)
+  values <- gradient_values(fit, fit$given$gradients, read$rows)
+  fit$gradients <- gradient_columns(gradients, fit$given$gradients, data)
   check_gp_size(row_count(read$rows) + sum(!is.na(unlist(values))))
   if (prior_only && length(fit$design$parts[[2]]$names) > 0) {
     refuse(
@@ -136,8 +140,14 @@ read_noise <- function(quosure, weights, data) {
     )
   }
   typical <- max(mean(sigma2, na.rm = TRUE), 1e-200)
+  env <- if (rlang::quo_is_symbolic(quosure)) rlang::quo_get_env(quosure) else baseenv()
   expression <- bquote(.(typical) / pmax(.(rlang::quo_get_expr(quosure)), .(typical * 1e-100)))
-  list(sigma2 = typical, weights = rlang::quo_set_expr(quosure, expression), known = TRUE)
+  list(
+    sigma2 = typical,
+    weights = rlang::new_quosure(expression, env),
+    known = TRUE,
+    each = sigma2
+  )
 }
 
 check_gp_size <- function(n) {
@@ -187,14 +197,20 @@ check_observations <- function(fit, sites) {
 
 #' @export
 add_data.bayes_gp <- function(fit, newdata, weights = NULL) {
-  rows <- read_further_rows(fit$design, newdata, rlang::enquo(weights), adding = TRUE)
+  fit <- opened(fit)
+  selection <- new_selection(rlang::enquo(weights), NULL, NULL)
+  rows <- read_further_rows(
+    fit$design,
+    newdata,
+    later_selection(fit$design, selection, names(newdata))
+  )
   check_levels_seen(fit$design, rows)
   gradients <- NULL
   if (length(fit$gradients) > 0) {
-    gradients <- evaluate_columns(fit$gradients[[1]], newdata)
+    gradients <- frozen_value(fit$gradients[[1]], newdata)
     if (is.null(gradients)) {
       refuse(c(
-        "The fit has the gradients {.code {deparse1(fit$gradients[[1]][[2]])}}, which
+        "The fit has the gradients {.code {names(fit$gradients[[1]]$expressions)}}, which
         {.arg newdata} does not provide.",
         i = "Add their columns, with {.code NA} where a gradient was not observed."
       ))

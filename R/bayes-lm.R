@@ -17,8 +17,19 @@
 #' @section The data:
 #' The fit refers to large columns without copying them, except those of a data.table. If they are
 #' later changed in place, verbs that need the rows stop with an error; the posterior is unaffected.
-#' What a term takes from the data, such as the knots of a spline or a `mean(x)`, is frozen at the
-#' fit. A term like `rank(x)` that cannot be frozen is fitted, but refused for new rows.
+#' The fit keeps its own copy of each constant and function of yours that the formula uses, so it is
+#' the same in another process, and after you redefine them.
+#'
+#' @section Later rows:
+#' [predict()], [add_data()], [as_prior()], [merge()][data_summary] and every chunk of a large source
+#' read rows as the first were read: with their types, their levels in their order, their time zones
+#' and their units. What a term, weight or offset takes from the data, such as the knots of a spline
+#' or a `mean(x)`, is frozen at the fit. A term like `rank(x)` that cannot be frozen is fitted, but
+#' refused for new rows.
+#'
+#' A column of another type is converted where that takes no guess, as from 0 and 1 to logical.
+#' Otherwise it is refused by name. For instance, `read.csv()` turns the label `"01"` into the number
+#' 1, which could as well have been `"1"`.
 #'
 #' @section Sparse matrices:
 #' With more rows than columns, a sparse `x` is read as it is into the usual small summary. With
@@ -27,10 +38,6 @@
 #' sampling, whose draws are about as large; a prior given by a matrix, or flat for many or
 #' collinear columns; and a fit whose columns differ so much in scale that accuracy demands it,
 #' which standardising avoids.
-#'
-#' The default priors standardise, which leaves a column with very few entries almost unshrunk. For
-#' counts or indicators, which share their units, `prior_ridge(standardize = FALSE)` usually
-#' predicts better.
 #'
 #' @param formula A formula, as for [lm()], or a [data_summary()].
 #' @param data A data frame, list or environment, or one of the large sources listed under
@@ -79,11 +86,13 @@ bayes_lm <- function(
   )
   data <- if (!missing(data)) data
   offset <- if (!missing(offset)) substitute(offset)
+  call <- match.call()
   if (inherits(formula, "data_summary") && inherits(data, "conjugate_prior")) {
     prior <- data
     data <- NULL
+    names(call)[names(call) == "data"] <- "prior"
   }
-  fit <- new_fit(match.call(), prior[["design"]], prior, sigma2, prior_only, control)
+  fit <- new_fit(call, prior, sigma2, prior_only, control)
   if (inherits(formula, "data_summary")) {
     unused <- list(data, selection$weights, selection$subset, offset, contrasts)
     if (!all(vapply(unused, is.null, NA)) || selection$na_given) {
@@ -100,23 +109,26 @@ bayes_lm <- function(
   if (!is.null(data)) {
     data <- check_data(data, "data")
   }
-  read <- read_design(parse_formula(formula, data, offset), data)
-  if (!is.null(fit$design)) {
-    check_same_model(fit$design, read$design, contrasts)
-    inputs <- find_objects(names(fit$design$inputs), data, environment(formula))
-    read$rows[c("values", "inputs")] <- read_new_rows(fit$design, inputs, TRUE, "data")[c(
-      "values",
-      "inputs"
-    )]
+  design <- parse_formula(formula, data, offset)
+  if (is.null(fit$design)) {
+    read <- read_design(design, data)
+    rows <- apply_selection(read$rows, selection, data)
+    fit$design <- freeze_design(read$design, rows, contrasts)
+  } else {
+    check_same_model(fit$design, design, contrasts)
+    data <- with_outside_inputs(data, names(fit$design$inputs), design$env)
+    selection <- later_selection(fit$design, selection, names(data), NULL)
+    rows <- read_further_rows(fit$design, data, selection, "data")
   }
-  rows <- apply_selection(read$rows, selection, data)
-  fit$design <- with_selection(
-    fit$design %||% freeze_design(read$design, rows, contrasts),
-    selection,
-    data,
-    rows
-  )
+  fit$design <- with_selection(fit$design, selection, data, rows)
   learn(fit, rows)
+}
+
+# As in any call of bayes_lm(), what the data lack comes from the formula's environment.
+with_outside_inputs <- function(data, names, env) {
+  absent <- setdiff(names, names(data))
+  outside <- Filter(Negate(is.function), find_objects(absent, if (is.environment(data)) data, env))
+  if (length(outside) == 0) data else c(as.list(data), outside)
 }
 
 # A fit that continues from as_prior() reads a source on the earlier basis.
@@ -126,8 +138,7 @@ summarise_for <- function(fit, formula, data, selection, offset, contrasts) {
   }
   columns <- if ("." %in% all.vars(formula)) as.list(fit$design$inputs)
   check_same_model(fit$design, parse_formula(formula, columns, offset), contrasts)
-  fit$design$weights <- fit$design$subset <- NULL
-  summarise_like(fit$design, data, selection)
+  summarise_like(fit$design, data, selection, NULL)
 }
 
 #' @rdname bayes_lm
@@ -148,10 +159,12 @@ bayes_lm_fit <- function(
   check_model(prior, sigma2, sys.call())
   check_flag(intercept, "intercept")
   read <- read_matrix(x, y, weights, intercept)
-  if (inherits(prior, "prior_fit")) {
-    check_same_model(prior$design, read$design, NULL)
+  fit <- new_fit(match.call(), prior, sigma2, FALSE, control)
+  if (!is.null(fit$design)) {
+    check_same_model(fit$design, read$design, NULL)
   }
-  learn(new_fit(match.call(), read$design, prior, sigma2, FALSE, control), read$rows)
+  fit$design <- read$design
+  learn(fit, read$rows)
 }
 
 read_matrix <- function(x, y, weights, intercept) {
@@ -169,13 +182,13 @@ read_matrix <- function(x, y, weights, intercept) {
   if (nrow(x) == 0 || ncol(x) + intercept == 0) {
     refuse("{.arg x} is empty, so there is nothing to fit.")
   }
-  rows <- new_rows(own_copy(list(y = plain_numbers(y), x = x), NULL), list(), nrow(x), NULL)
+  rows <- new_rows(own_copy(list(y = plain_values(y), x = x), NULL), list(), nrow(x), NULL)
   rows$row_names <- rownames(x) %||% rows$row_names
   design <- matrix_design(x, intercept)
   if (!is.null(weights)) {
     rows$weights <- check_weights(weights, nrow(x))
     check_weight_values(rows)
-    design$weights <- rlang::new_formula(NULL, quote(weights), baseenv())
+    design$weights <- named_column("weights")
   }
   list(design = design, rows = rows)
 }

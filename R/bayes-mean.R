@@ -46,6 +46,7 @@ with_data_weight <- function(fit) {
 
 #' @export
 add_data.bayes_mean <- function(fit, newdata, weights = NULL) {
+  fit <- opened(fit)
   if (is.numeric(newdata)) {
     newdata <- stats::setNames(list(newdata), names(fit$design$inputs))
   }
@@ -54,6 +55,8 @@ add_data.bayes_mean <- function(fit, newdata, weights = NULL) {
 
 #' @export
 print.bayes_mean <- function(x, digits = 4, ...) {
+  check_print_dots(...)
+  x <- opened(x)
   table <- coef(summary(x))[, 1:4, drop = FALSE]
   rownames(table) <- ""
   cat(

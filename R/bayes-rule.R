@@ -9,7 +9,7 @@
 #'   hypothesis. If both vectors have names, they are matched by name.
 #' @param x A result of `bayes_rule()`.
 #' @param digits A whole number: the significant digits to show.
-#' @param ... For `plot()`, arguments for [plot.default()]. Unused by `print()`.
+#' @param ... For `plot()`, arguments for [plot.default()]. Otherwise it must be empty.
 #' @return A list with the vectors `prior`, `likelihood` and `posterior`, and the number `marginal`.
 #'   `plot()` returns the table invisibly.
 #' @examples
@@ -77,6 +77,7 @@ rule_table <- function(x) {
 #' @rdname bayes_rule
 #' @export
 print.bayes_rule <- function(x, digits = 4, ...) {
+  check_print_dots(...)
   print(rule_table(x), digits = digits, print.gap = 2)
   cat("\nMarginal probability of the data: ", format(x$marginal, digits = digits), "\n", sep = "")
   invisible(x)

@@ -1,42 +1,140 @@
-# An environment with only the constants and functions that `names` refer to, so that a fit neither
-# drags its caller's objects along nor changes when they do.
-capture_environment <- function(names, env, functions = character(), seen = character()) {
-  kept <- new.env(hash = FALSE, parent = topenv(env))
-  for (name in names) {
-    if (exists(name, env)) kept[[name]] <- get(name, env)
-  }
-  for (name in setdiff(functions, seen)) {
-    found <- get0(name, env, mode = "function")
-    ours <- !is.null(found) && identical(environment(found), environment(capture_environment))
-    if (!is.null(found) && !ours && !identical(found, get0(name, asNamespace("stats")))) {
-      kept[[name]] <- detach_function(found, c(seen, name))
-    }
+# Copies of the objects that code refers to, so that a fit neither drags its caller's objects along
+# nor changes when they do.
+
+# An environment in which the expressions in the list `code` mean what they now mean in `env`, but
+# for the variables in `supplied`.
+capture_environment <- function(code, env, supplied = character()) {
+  code <- as.call(c(quote(list), unname(code)))
+  names <- all.names(code)
+  kept <- new.env(hash = FALSE, parent = fixed_scope(env))
+  if (length(names) > 1) {
+    variables <- if ("function" %in% names) free_names(code, env) else variable_names(code, env)
+    capture_into(kept, code, setdiff(variables, supplied), unique(names), env, new.env())
   }
   kept
 }
 
-detach_function <- function(f, seen) {
-  home <- environment(f)
-  if (is.null(home) || isNamespace(home)) {
-    return(f)
-  }
-  code <- as.call(c(quote(list), formals(f), body(f)))
-  free <- setdiff(all.vars(code), c(names(formals(f)), assigned_names(code), "..."))
-  environment(f) <- capture_environment(free, home, setdiff(all.names(code), all.vars(code)), seen)
-  environment(f)[[seen[length(seen)]]] <- f
-  utils::removeSource(f)
+# Where the rest is found: in a package, whose bindings are locked and come before the workspace's.
+fixed_scope <- function(env) {
+  top <- topenv(env)
+  if (isNamespace(top) && !isBaseNamespace(top)) top else asNamespace("stats")
 }
 
-assigned_names <- function(code) {
-  if (!is.call(code)) {
+free_names <- function(code, env) {
+  globals::findGlobals(code, env, method = "ordered", dotdotdot = "ignore")
+}
+
+# all.vars() passes over `tools` in tools$f(x).
+variable_names <- function(code, env) {
+  others <- setdiff(all.names(code), all.vars(code))
+  c(all.vars(code), others[!vapply(others, exists, NA, env, mode = "function")])
+}
+
+capture_into <- function(kept, code, variables, functions, env, copies) {
+  # Code can also name an object in a string, as do.call("f") and get("k") do.
+  strings <- strings_in(code)
+  if (any(c("get", "get0", "mget") %in% functions)) {
+    variables <- c(variables, strings)
+  }
+  scope <- parent.env(kept)
+  keep <- function(name, mode, into) {
+    value <- get0(name, env, mode)
+    given <- get0(name, scope, mode, FALSE) %||% get0(name, baseenv(), mode)
+    if (exists(name, env, mode = mode) && (is.null(value) || !identical(value, given))) {
+      assign(name, copy_object(value, copies), into)
+    }
+  }
+  for (name in variables) {
+    keep(name, "any", kept)
+  }
+  for (name in c(functions, strings)) {
+    if (!exists(name, kept, inherits = FALSE)) {
+      keep(name, "function", kept)
+    } else if (!is.function(kept[[name]]) && exists(name, env, mode = "function")) {
+      # A call passes over a variable of the same name.
+      parent.env(kept) <- new.env(hash = FALSE, parent = parent.env(kept))
+      keep(name, "function", parent.env(kept))
+    }
+  }
+  is_generic <- function(f) is.function(f) && "UseMethod" %in% all.names(body(f))
+  for (name in names(Filter(is_generic, as.list(kept, all.names = TRUE)))) {
+    for (method in Filter(function(x) startsWith(x, paste0(name, ".")), workspace_names(env))) {
+      keep(method, "function", kept)
+    }
+  }
+}
+
+strings_in <- function(code) {
+  if (is.call(code) || is.pairlist(code)) {
+    unlist(lapply(as.list(code), strings_in))
+  } else if (rlang::is_string(code) && nchar(code, "bytes") %in% 1:256) {
+    code
+  }
+}
+
+workspace_names <- function(env) {
+  if (identical(env, emptyenv()) || isNamespace(env)) {
     return(character())
   }
-  own <- if (
-    rlang::is_call(code, c("<-", "=")) &&
-      is.name(code[[2]]) &&
-      !as.character(code[[2]]) %in% all.vars(code[[3]])
-  ) {
-    as.character(code[[2]])
+  c(names(env), if (!identical(env, globalenv())) workspace_names(parent.env(env)))
+}
+
+# `copies` records the functions and environments copied so far, since these can refer to each other.
+copy_object <- function(x, copies = new.env()) {
+  if (isS4(x) || is.primitive(x)) {
+    return(x)
   }
-  c(own, unlist(lapply(as.list(code)[-1], assigned_names)))
+  if (!is.function(x) && !is.environment(x)) {
+    # data.table changes vectors in place.
+    nested <- typeof(x) == "list" && !is.data.frame(x)
+    return(
+      if (nested) rapply(x, copy_object, how = "replace", copies = copies) else rlang::duplicate(x)
+    )
+  }
+  home <- if (is.function(x)) environment(x) else x
+  if (isNamespace(home) || is.environment(x) && nzchar(environmentName(x))) {
+    return(x)
+  }
+  for (pair in copies$pairs) {
+    if (identical(pair$original, x)) {
+      return(pair$copy)
+    }
+  }
+  kept <- new.env(hash = FALSE, parent = fixed_scope(home))
+  copy <- if (is.function(x)) {
+    `environment<-`(utils::removeSource(x), kept)
+  } else {
+    `attributes<-`(kept, attributes(x))
+  }
+  copies$pairs <- c(copies$pairs, list(list(original = x, copy = copy)))
+  if (is.function(x)) {
+    capture_for_function(kept, x, copies)
+  } else {
+    list2env(lapply(as.list.environment(x, all.names = TRUE), copy_object, copies), kept)
+  }
+  copy
+}
+
+capture_for_function <- function(kept, f, copies) {
+  home <- environment(f)
+  code <- as.call(c(quote(list), formals(f), body(f)))
+  names <- free_names(f, home)
+  used <- variable_names(code, home)
+  # A variable that only some branches assign is not seen to be free, so short constants of its name
+  # are kept too.
+  is_short <- function(name) is.atomic(get0(name, home)) && length(get0(name, home)) %in% 1:100
+  variables <- union(
+    intersect(names, used),
+    Filter(is_short, setdiff(used, c(names(formals(f)), "...")))
+  )
+  capture_into(kept, code, variables, names, home, copies)
+  if ("..." %in% all.names(body(f)) && !"..." %in% names(formals(f)) && exists("...", home)) {
+    dots <- lapply(eval(quote(list(...)), home), copy_object, copies)
+    holder <- function(...) {
+      list(...)
+      environment()
+    }
+    environment(holder) <- parent.env(kept)
+    parent.env(kept) <- do.call(holder, dots, quote = TRUE, envir = baseenv())
+  }
 }

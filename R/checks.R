@@ -84,15 +84,6 @@ check_not_sigma <- function(call) {
   }
 }
 
-check_fit <- function(fit, arg = "fit", class = "bayes_fit") {
-  expected <- if (class == "bayes_fit") {
-    "a model fitted by this package"
-  } else {
-    paste0("a fit from ", class, "()")
-  }
-  check_that(inherits(fit, class), fit, arg, expected)
-}
-
 check_choice <- function(x, choices, arg) {
   if (identical(x, choices)) {
     return(choices[1])
@@ -102,10 +93,26 @@ check_choice <- function(x, choices, arg) {
   choices[at]
 }
 
-check_no_dots <- function(...) {
+# `.harmless` names arguments that other packages pass to a generic, and that cannot change its result.
+check_no_dots <- function(..., .harmless = NULL) {
   if (...length() > 0) {
-    rlang::check_dots_empty(env = parent.frame(), call = user_call())
+    given <- ...names() %||% character(...length())
+    for (name in given[!given %in% .harmless]) {
+      refuse(c(
+        if (is.na(name) || name == "") {
+          "There is an unnamed argument too many."
+        } else {
+          "There is no argument {.arg {name}} here."
+        },
+        i = "{.arg ...} must be empty. Check the spelling against the help page."
+      ))
+    }
   }
+}
+
+# Printing a list passes print.default()'s arguments to each element.
+check_print_dots <- function(...) {
+  check_no_dots(..., .harmless = setdiff(names(formals(print.default)), c("x", "...")))
 }
 
 # The first few of many names, for a message.

@@ -6,7 +6,7 @@
 #'
 #' The chunks are read on the workers of your `future::plan()`, if you have set one. Each worker is
 #' sent its elements of `x` and the function `read`, with the objects that it names, and returns a
-#' summary. This package must be installed there.
+#' summary. This package must be installed there, and follows your `conjugate.*` options.
 #'
 #' @param x A vector or list of references to the chunks, such as file names.
 #' @param read A function of one reference. If it has an argument `columns`, that is given the names
@@ -38,6 +38,7 @@ chunks <- function(x, read) {
 
 #' @export
 print.conjugate_chunks <- function(x, ...) {
+  check_print_dots(...)
   cat("Data in", length(x$x), "chunks\n")
   invisible(x)
 }
@@ -48,7 +49,7 @@ chunk_source <- function(
   parallel = isNamespaceLoaded("future") && !inherits(future::plan(), "sequential")
 ) {
   if (parallel) {
-    read <- detach_function(read, "read")
+    read <- copy_object(read)
   }
   # A batch is started at once, and its result is waited for by calling what this returns.
   start <- function(at, columns, f, combine = NULL, job = NULL, tick = NULL) {
@@ -59,7 +60,8 @@ chunk_source <- function(
       columns = columns,
       f = f,
       combine = combine,
-      job = job
+      job = job,
+      options = worker_options()
     )
     if (!parallel) {
       result <- run_chunks(task, tick)
@@ -98,7 +100,7 @@ chunk_source <- function(
         columns
       )
     },
-    fold = function(columns, f, combine, job, label) {
+    fold = function(columns, f, combine, job, label, last = FALSE) {
       progress <- local_progress(label)
       size <- if (parallel) {
         ceiling(length(x) / min(8 * future::nbrOfWorkers(), 1000))
@@ -116,6 +118,7 @@ chunk_source <- function(
 }
 
 run_chunks <- function(task, tick = NULL) {
+  withr::local_options(task$options)
   total <- NULL
   for (k in seq_along(task$at)) {
     reference <- task$x[[k]]

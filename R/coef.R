@@ -11,7 +11,9 @@
 #'
 #' @param object A fitted model. The coefficients of a Gaussian process are those of its trend.
 #' @param parm A character or numeric vector of parameters: by default, all the coefficients. It can
-#'   also name `"sigma2"` and an estimated `"lambda"`.
+#'   also name `"sigma2"` and an estimated `"lambda"`. Every parameter has one name, the same in
+#'   every verb. Where two would share it, a column of the data keeps it and the other gains a
+#'   suffix: beside a predictor called `lambda`, the shrinkage is `lambda.1`.
 #' @param level A number between 0 and 1: the probability in the interval.
 #' @param type A string: `"equal"` for equal tails, or `"hpd"` for the shortest interval.
 #' @param ... Must be empty.
@@ -25,6 +27,7 @@
 #' sigma(fit)
 #' @export
 coef.bayes_fit <- function(object, ...) {
+  object <- opened(object)
   check_no_dots(...)
   object$coefficients
 }
@@ -32,6 +35,7 @@ coef.bayes_fit <- function(object, ...) {
 #' @rdname coef.bayes_fit
 #' @export
 vcov.bayes_fit <- function(object, ...) {
+  object <- opened(object)
   check_no_dots(...)
   names <- names(object$coefficients)
   check_memory(
@@ -47,6 +51,7 @@ vcov.bayes_fit <- function(object, ...) {
 #' @rdname coef.bayes_fit
 #' @export
 confint.bayes_fit <- function(object, parm, level = 0.95, type = c("equal", "hpd"), ...) {
+  object <- opened(object)
   check_no_dots(...)
   check_level(level)
   type <- check_choice(type, c("equal", "hpd"), "type")
@@ -57,7 +62,7 @@ confint.bayes_fit <- function(object, parm, level = 0.95, type = c("equal", "hpd
     length(at),
     2,
     dimnames = list(
-      c(names(object$coefficients), object$posterior$scales)[at],
+      parameter_names(object)[at],
       interval_labels(level, type)
     )
   )
@@ -79,6 +84,7 @@ confint.bayes_fit <- function(object, parm, level = 0.95, type = c("equal", "hpd
 #' @rdname coef.bayes_fit
 #' @export
 sigma.bayes_fit <- function(object, ...) {
+  object <- opened(object)
   check_no_dots(...)
   object$posterior$sigma
 }
@@ -90,13 +96,15 @@ interval_labels <- function(level, type = "equal") {
   paste(format(50 * (1 + c(-level, level)), trim = TRUE, scientific = FALSE, digits = 3), "%")
 }
 
-# The coefficients' names, then the scale parameters'. A coefficient that shares a name with one of
-# those is written in backticks.
+# The coefficients' names, then the scale parameters'. A scale gains a suffix if a coefficient has its
+# name.
 parameter_names <- function(fit) {
-  names <- names(fit$coefficients)
-  clash <- names %in% fit$posterior$scales
-  names[clash] <- paste0("`", names[clash], "`")
-  c(names, fit$posterior$scales)
+  c(names(fit$coefficients), scale_names(fit))
+}
+
+scale_names <- function(fit, scales = fit$posterior$scales) {
+  taken <- names(fit$coefficients)
+  if (any(scales %in% taken)) make.unique(c(taken, scales))[-seq_along(taken)] else scales
 }
 
 parameter_positions <- function(fit, which, arg) {
@@ -135,4 +143,10 @@ over_coefficients <- function(fit, which, f) {
   out <- in_batches(fit, length(which), function(at) f(coefficient_marginals(fit, take(which, at))))
   out[is.na(out)] <- NA
   out
+}
+
+# A data frame of `keys`, then of a matrix whose columns keep their names whatever the keys' are.
+keyed_frame <- function(keys, columns) {
+  out <- data.frame(keys, columns, check.names = FALSE)
+  stats::setNames(out, unique_names(names(out), seq_along(out) > length(keys)))
 }

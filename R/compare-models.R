@@ -32,7 +32,7 @@ compare_models <- function(..., newdata = NULL) {
   names(fits) <- make.unique(as.character(labels))
   check_that(length(fits) > 1, fits, "...", "two or more fits")
   for (name in names(fits)) {
-    check_fit(fits[[name]], name)
+    fits[[name]] <- open_fit(fits[[name]], name)
   }
   own <- lapply(fits, function(fit) if (length(fit$rows) == 0) newdata)
   check_same_rows(fits, own)
@@ -104,9 +104,10 @@ improper_parts <- function(fit) {
 
 #' @export
 print.model_comparison <- function(x, ...) {
+  check_no_dots(..., .harmless = c(names(formals(print.data.frame)), names(formals(print.default))))
   shown <- as.data.frame(x)
   shown[] <- Map(round, shown, ifelse(names(shown) == "probability", 3, 2))
-  print(shown)
+  print(shown, ...)
   if (anyNA(x$log_evidence)) {
     cat(
       "\nEvidence is NA where it has no closed form, or where an improper prior makes it arbitrary.\n"

@@ -9,24 +9,26 @@
 #' Here, in [bayes_lm()] and in [add_data()], the data can be:
 #'
 #' * [chunks()], read by a function of your own;
-#' * an Arrow dataset, table or query, of Parquet or CSV files;
-#' * a dbplyr table or query, or the result of `DBI::dbSendQuery()`, which is cleared and whose
-#'   statement is run afresh;
+#' * an Arrow dataset, table, query or record batch reader;
+#' * a dbplyr table or query, or the result of `DBI::dbSendQuery()`, which is read and then cleared;
 #' * a sparklyr table, whose partitions are summarised where they lie, so this package must be
 #'   installed on the executors. The driver sees their summaries, and the first 100 rows for their
 #'   types.
 #'
-#' Only the columns that the model uses are read.
+#' Only the columns that the model uses are read, where the source lets them be chosen. A reader, a
+#' result or an Arrow join gives its rows once, so those columns wait in temporary files between
+#' passes. DuckDB holds a whole result in memory, unless it is a dbplyr table, duckdb has DBI's Arrow
+#' methods (as version 2.0 does) and nanoarrow is installed.
 #'
 #' @section Any chunking gives the same fit:
 #' Factor levels take one extra pass over the data. So do `poly()`, `scale()`, the boundaries of
-#' splines, and a `mean()`, `sd()`, `var()`, `min()`, `max()` or `range()` in a term. What cannot be
-#' made exact is refused, with what to write instead: quantiles, including the default knots of a
-#' spline, and terms like `rank(x)`.
+#' splines, and a `mean()`, `sum()`, `length()`, `sd()`, `var()`, `min()`, `max()` or `range()` in a
+#' term or weight. What cannot be made exact is refused, with what to write instead: quantiles,
+#' including the default knots of a spline, and terms like `rank(x)`.
 #'
 #' Summaries made apart can be merged if their terms are the same, even where their factor levels
-#' differ. A basis such as `poly()` must also be the same, so make the second summary with the first
-#' as its `formula`.
+#' differ. What the terms and weights took from the data, such as the basis of `poly()`, must also be
+#' the same, so make the second summary with the first as its `formula`.
 #'
 #' @inheritParams bayes_lm
 #' @param formula A formula; or a summary or fit, whose terms, bases, weights and contrasts are
@@ -65,10 +67,17 @@ summarise_data <- function(formula, data, selection, offset, contrasts) {
       "offset` and `contrasts",
       "left out, since `formula` brings its own"
     )
-    return(summarise_like(formula$design, data, selection))
+    return(summarise_like(opened(formula)$design, data, selection))
   }
-  source <- as_source(data)
-  if (!is.null(source)) {
+  if (is_source(data)) {
+    source <- local_source(
+      data,
+      c(
+        if (is.character(formula)) "." else all.vars(formula),
+        all.vars(offset),
+        selection_names(selection)
+      )
+    )
     return(summarise_source(stream_design(formula, source, selection, offset), source, contrasts))
   }
   if (!is.null(data)) {
@@ -88,25 +97,32 @@ new_summary <- function(design, summary, dropped) {
 }
 
 # The summary of further data on an earlier design's basis.
-summarise_like <- function(design, data, selection) {
+summarise_like <- function(design, data, selection, inherited = c("weights", "subset")) {
   if (is.null(design$terms)) {
     refuse("A fit from {.fn bayes_lm_fit} has no formula to read further data with.")
   }
-  source <- as_source(data) %||%
-    chunk_source(list(check_data(data, "data")), identity, parallel = FALSE)
-  if (is.null(selection$weights) && !is.null(design$weights)) {
-    selection$weights <- rlang::new_quosure(design$weights[[2]], environment(design$weights))
-  }
-  design$na_action <- if (selection$na_given) {
-    lasting_na_action(selection$na_action)
+  source <- if (is_source(data)) {
+    local_source(data, c(design_inputs(design), selection_names(selection)))
   } else {
-    design$na_action
+    chunk_source(list(check_data(data, "data")), identity, parallel = FALSE)
   }
+  selection <- later_selection(design, selection, source$names(), inherited)
   summarise_source(with_stream_selection(design, selection, source), source, known = TRUE)
+}
+
+selection_names <- function(selection) {
+  c(all.vars(selection$weights), all.vars(selection$subset))
+}
+
+# The data columns that a design reads, with those of its weights and subset.
+design_inputs <- function(design) {
+  unique(c(names(design$inputs), names(design$weights$inputs), names(design$subset$inputs)))
 }
 
 #' @export
 print.data_summary <- function(x, ...) {
+  check_print_dots(...)
+  x <- opened(x)
   cat(
     header_lines(
       "Summary of data",
@@ -121,11 +137,13 @@ print.data_summary <- function(x, ...) {
 
 #' @export
 nobs.data_summary <- function(object, ...) {
-  object$summary$n
+  check_no_dots(..., .harmless = "use.fallback")
+  opened(object)$summary$n
 }
 
 # A fit that has learnt from a summary, and so no longer holds all its rows.
 learn_summary <- function(fit, summary) {
+  summary <- opened(summary)
   if (!is.null(fit$summary)) {
     summary <- merge(new_summary(fit$design, fit$summary, dropped_count(fit)), summary)
   }
@@ -135,10 +153,9 @@ learn_summary <- function(fit, summary) {
     summary$dropped,
     list()
   )
-  fit$earlier_dropped <- NULL
   solve_fit(fit)
 }
 
 dropped_count <- function(fit) {
-  sum(fit$dropped, fit$earlier_dropped, lengths(lapply(fit$rows, `[[`, "omitted")))
+  fit$dropped %||% sum(fit$earlier$dropped, lengths(lapply(fit$rows, `[[`, "omitted")))
 }

@@ -3,7 +3,8 @@
 #' Evaluates each expression once for each posterior draw. An expression can use:
 #'
 #' * any parameter by name, in backticks if need be, such as `` `I(x^2)` `` or `sigma2`;
-#' * `Intercept`, `sigma`, and `beta`, the named vector of all the coefficients;
+#' * `Intercept`, `sigma`, and `beta`, the named vector of all the coefficients, unless a parameter
+#'   has that name;
 #' * with `newdata`, the vectors `f` and `y`: the regression function and a new response in its
 #'   rows;
 #' * the expressions before it.
@@ -13,7 +14,7 @@
 #'
 #' @param fit A fitted model.
 #' @param ... For `derived()`, named expressions. For `plot()`, arguments for [plot.default()].
-#'   Otherwise unused.
+#'   Otherwise it must be empty.
 #' @param newdata A data frame of rows to predict, or `NULL`.
 #' @param n A whole number: how many draws.
 #' @param x,object A result of `derived()` or [extremum()].
@@ -37,11 +38,16 @@
 #' derived(fit, loss = 4 * pmax(promise - y, 0) + pmax(y - promise, 0), newdata = cars[1, ])
 #' @export
 derived <- function(fit, ..., newdata = NULL, n = 4000) {
-  check_fit(fit)
+  fit <- open_fit(fit)
   check_count(n, "n")
   quosures <- rlang::enquos(..., .named = TRUE)
   if (length(quosures) == 0) {
     refuse("Give at least one expression, such as {.code ratio = wt / hp}.")
+  }
+  if (anyDuplicated(names(quosures))) {
+    refuse(
+      "Two expressions are named {.var {names(quosures)[anyDuplicated(names(quosures))]}}. Rename one."
+    )
   }
   known <- draws_by_name(fit, newdata, n, unique(unlist(lapply(quosures, all.vars))))
   columns <- list()
@@ -63,25 +69,27 @@ draws_by_name <- function(fit, newdata, n, wanted) {
   seed <- new_seed()
   known <- list()
   if (inherits(fit, "bayes_lm")) {
-    draws <- parameter_draws(fit, n, seed)
-    row <- function(name) t(draws[, name])
-    known <- list(sigma = sqrt(row("sigma2")))
+    draws <- parameter_draws(fit, n, seed, listed = TRUE)
+    row <- function(j) t(draws[, j])
+    known <- list(sigma = sqrt(row(length(fit$coefficients) + 1)))
     if ("beta" %in% wanted) {
       known$beta <- t(draws[, seq_along(fit$coefficients), drop = FALSE])
     }
     if (fit$design$intercept) {
       known$Intercept <- row(1)
     }
-    symbols <- make.unique(c(fit$posterior$scales, sub("^`(.*)`$", "\\1", names(fit$coefficients))))
-    positions <- c(
-      length(fit$coefficients) + seq_along(fit$posterior$scales),
-      seq_along(fit$coefficients)
-    )
-    known[symbols[symbols %in% wanted]] <- lapply(positions[symbols %in% wanted], row)
+    symbols <- make.unique(sub("^`([^`]*)`$", "\\1", colnames(draws)))
+    known[symbols[symbols %in% wanted]] <- lapply(which(symbols %in% wanted), row)
+    for (name in intersect(if (!is.null(newdata)) c("f", "y"), intersect(symbols, wanted))) {
+      refuse(
+        "{.var {name}} is a coefficient, and with {.arg newdata} also a prediction. Rename the
+        column, or write {.code beta[\"{name}\"]} for the coefficient."
+      )
+    }
   }
   if (!is.null(newdata)) {
     batches <- rows_to_predict(fit, newdata)
-    draws <- function_draws(fit, batches, n, seed)
+    draws <- function_draws(fit, batches, n, seed, listed = TRUE)
     known$f <- unname(draws$f)
     if ("y" %in% wanted) {
       known$y <- unname(response_draws(draws, with_prediction_weights(fit, batches, newdata, NULL)))
@@ -180,6 +188,7 @@ quantile_table <- function(x, level) {
 #' @rdname derived
 #' @export
 print.bayes_derived <- function(x, digits = 4, ...) {
+  check_print_dots(...)
   cat("From", format(nrow(x$draws), big.mark = ","), "posterior draws:\n")
   print_table(summary(x), digits)
   undefined <- colSums(is.na(x$draws))
@@ -192,6 +201,7 @@ print.bayes_derived <- function(x, digits = 4, ...) {
 #' @rdname derived
 #' @export
 as.matrix.bayes_derived <- function(x, ...) {
+  check_no_dots(...)
   x$draws
 }
 

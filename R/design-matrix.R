@@ -15,7 +15,10 @@ matrix_design <- function(x, intercept) {
     named = !is.null(labels),
     variables = list(x = list(labels = names, degree = rep(1, ncol(x)))),
     assign = c(if (intercept) 0L, seq_len(ncol(x))),
-    names = c(if (intercept) "(Intercept)", names)
+    names = unique_names(
+      c(if (intercept) "(Intercept)", names),
+      c(if (intercept) TRUE, !seq_along(names) %in% blank)
+    )
   )
 }
 
@@ -51,8 +54,8 @@ as_numeric_matrix <- function(x, arg) {
         a formula."
       )
     }
-    x <- as.matrix(list2DF(lapply(x, plain_numbers)))
+    x <- as.matrix(list2DF(lapply(x, plain_values)))
   }
   check_that((is.numeric(x) || is.logical(x)) && length(dim(x)) <= 2, x, arg, "a numeric matrix")
-  if (is.matrix(x)) x else as.matrix(plain_numbers(x))
+  if (is.matrix(x)) x else as.matrix(plain_values(x))
 }

@@ -1,10 +1,8 @@
 # A design is a parsed formula with all that it took from the data frozen, so that any later rows
-# give the same columns:
-#   inputs      the type of each data column that the formula reads
-#   variables   the description of each predictor
-#   dependent   the variables whose value in a row depends on other rows
+# give the same columns. Beside the fields in freeze.R, it has:
+#   variables       the description of each predictor
 #   names, assign   each coefficient's name and term
-#   weights     the expression of the weights, if any
+#   weights, subset   their frozen expressions, if any
 
 # Evaluates a parsed formula on its first data. Returns the design, as yet without levels, and the
 # rows.
@@ -14,53 +12,17 @@ read_design <- function(design, data) {
   values <- evaluate_variables(design$expressions, objects, env)
   size <- NROW(values[[1]])
   check_variables(values, size)
-  check_response(values[[1]], names(values)[1])
-
-  computed <- which(!vapply(design$expressions, is.name, NA))
-  # An input has a value for each row. Anything else that a term uses is a constant.
-  is_input <- match(names(objects), if (is.list(data)) names(data), 0) > 0
-  if (!all(is_input)) {
-    bare <- symbol_names(design$expressions)
-    is_input <- is_input | names(objects) %in% bare | size > 1 & vapply(objects, NROW, 0) == size
-  }
-  inputs <- objects[is_input]
-  design$inputs <- input_types(inputs)
-  design$env <- topenv(env)
-  if (length(computed) > 0) {
-    design <- freeze_terms(design, computed, values, objects, env)
-  }
+  check_response(values[[1]], design$expressions[[1]], names(values)[1])
+  design <- freeze_expressions(design, values, objects, data, env)
   environment(design$terms) <- design$env
-  rows <- new_rows(
-    values,
-    if (length(computed) > 0) inputs[predictor_inputs(design, computed)],
-    size,
-    data
-  )
+  computed <- which(lengths(design$expressions) > 1)
+  inputs <- if (length(computed) > 0) objects[predictor_inputs(design, computed)]
+  rows <- new_rows(values, inputs, size, data)
   if (!all(cpp_is_plain(values))) {
     design$text <- names(values)[vapply(values, is.character, NA)]
     rows <- with_factors(rows, design)
   }
   list(design = design, rows = rows)
-}
-
-freeze_terms <- function(design, computed, values, objects, env) {
-  inputs <- objects[names(design$inputs)]
-  for (i in computed) {
-    design$expressions[[i]] <- freeze_expression(design$expressions[[i]], values[[i]], objects, env)
-    if (
-      NROW(values[[i]]) > 0 &&
-        depends_on_other_rows(design$expressions[[i]], values[[i]], inputs, env)
-    ) {
-      design$dependent <- c(design$dependent, names(values)[i])
-    }
-  }
-  calls <- as.expression(design$expressions[computed])
-  design$env <- capture_environment(
-    setdiff(names_in(calls), names(inputs)),
-    env,
-    setdiff(all.names(calls), names(inputs))
-  )
-  design
 }
 
 # Turns text into factors, after making sure that it is not numbers gone wrong.
@@ -127,6 +89,10 @@ factor_names <- function(design) {
   names(design$variables)[lengths(lapply(design$variables, `[[`, "levels"), FALSE) > 0]
 }
 
+design_levels <- function(design) {
+  lapply(design$variables[factor_names(design)], `[[`, "levels")
+}
+
 # With no intercept, the first factor takes a column for every level.
 absorb_intercept <- function(codings, factors) {
   for (i in seq_along(codings)) {
@@ -156,10 +122,23 @@ with_columns <- function(design, n) {
   )
   design$assign <- c(if (design$intercept) 0L, rep(seq_along(names), lengths(names)))
   design$names <- c(if (design$intercept) "(Intercept)", unlist(names, use.names = FALSE))
+  if (anyDuplicated.default(design$names)) {
+    design$names <- unique_names(
+      design$names,
+      design$names == c("", names(design$codings))[design$assign + 1]
+    )
+  }
   if (length(design$names) == 0) {
     refuse("The model has no coefficients. Add an intercept or a predictor.")
   }
   design
+}
+
+# Level 2 of `q` has the name of a column `q2`. Those marked `first` keep theirs, and the others gain
+# a suffix.
+unique_names <- function(names, first) {
+  order <- order(!first)
+  replace(names, order, make.unique(names[order]))
 }
 
 # For each term, one value for each of its columns: `each` gives those of a variable, and `join`

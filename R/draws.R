@@ -7,6 +7,13 @@
 #' For a sampled fit they are its chains in order, evenly thinned to `n` and never resampled. If `n`
 #' is more than there are, all are returned, with a message.
 #'
+#' Draw \eqn{i} is one joint draw. After the same [set.seed()] and for the same `n`, the function in
+#' any `newdata` belongs to the parameters in row \eqn{i}, and a Gaussian process gives the same
+#' function wherever it is evaluated. Its draws have the exact distribution in each row. Their
+#' correlations are exact near the data; the part of them that the data and a grid around them leave
+#' open comes from random features, and is right to about 0.03. A [kernel_function()] has no such
+#' features, so that part of its draws is exact, but belongs to one call.
+#'
 #' @param fit A fitted model.
 #' @param newdata A data frame of rows at which to draw the regression function, or `NULL`.
 #' @param n A whole number: how many draws.
@@ -18,45 +25,46 @@
 #' head(draws(fit))
 #' @export
 draws <- function(fit, n = 4000, newdata = NULL) {
-  check_fit(fit)
+  fit <- open_fit(fit)
   check_count(n, "n")
+  n <- available_draws(fit, n)
   if (is.null(newdata) && inherits(fit, "bayes_lm")) {
-    return(listed_draws(fit, n))
+    return(parameter_draws(fit, n, new_seed(), listed = TRUE))
   }
-  t(function_draws(fit, rows_to_predict(fit, newdata), n, new_seed())$f)
+  t(function_draws(fit, rows_to_predict(fit, newdata), n, new_seed(), listed = TRUE)$f)
 }
 
-listed_draws <- function(fit, n) {
-  UseMethod("listed_draws", fit$posterior)
+available_draws <- function(fit, n) {
+  UseMethod("available_draws", fit$posterior)
 }
 
 #' @export
-listed_draws.default <- function(fit, n) {
-  parameter_draws(fit, n, new_seed())
+available_draws.default <- function(fit, n) {
+  n
 }
 
-parameter_draws <- function(fit, n, seed) {
+parameter_draws <- function(fit, n, seed, listed = FALSE) {
   names <- parameter_names(fit)
   check_memory(
     n * (length(names) + 8),
     sprintf("A matrix of %.0f draws", n),
     "Ask for fewer draws."
   )
-  out <- posterior_draws(fit, n, seed)
+  out <- posterior_draws(fit, n, seed, listed)
   dimnames(out) <- list(NULL, names)
   out
 }
 
 # Joint draws for batches of rows: `f`, with a column for each draw and any offset added, and
 # `sigma2`.
-function_draws <- function(fit, batches, n, seed) {
+function_draws <- function(fit, batches, n, seed, listed = FALSE) {
   size <- sum(vapply(batches, row_count, 0))
   check_memory(
     3 * size * n,
     sprintf("%.0f draws for each of %.0f rows", n, size),
     "Ask for fewer draws or rows."
   )
-  out <- row_draws(fit, batches, n, seed)
+  out <- row_draws(fit, batches, n, seed, listed)
   offsets <- lapply(batches, row_offset, fit = fit)
   if (length(fit$design$offsets) > 0) {
     out$f <- out$f + unlist(offsets)
@@ -65,13 +73,13 @@ function_draws <- function(fit, batches, n, seed) {
   out
 }
 
-row_draws <- function(fit, batches, n, seed) {
+row_draws <- function(fit, batches, n, seed, listed) {
   UseMethod("row_draws")
 }
 
 #' @export
-row_draws.bayes_lm <- function(fit, batches, n, seed) {
-  draws <- parameter_draws(fit, n, seed)
+row_draws.bayes_lm <- function(fit, batches, n, seed, listed) {
+  draws <- parameter_draws(fit, n, seed, listed)
   draws[, fit$posterior$aliased] <- 0
   f <- lapply(batches, function(rows) {
     out <- cpp_combine_draws(design_columns(fit$design, rows), draws, conjugate_runtime())
@@ -80,5 +88,5 @@ row_draws.bayes_lm <- function(fit, batches, n, seed) {
     }
     out
   })
-  list(f = join_batches(f), sigma2 = draws[, "sigma2"])
+  list(f = join_batches(f), sigma2 = draws[, length(fit$coefficients) + 1])
 }

@@ -12,20 +12,55 @@ fit_columns <- function(fit) {
 
 #' @exportS3Method emmeans::recover_data
 recover_data.bayes_lm <- function(object, data = NULL, ...) {
+  object <- opened(object)
+  terms <- stats::delete.response(terms(object))
   call <- as.call(list(quote(bayes_lm), formula(object)))
-  emmeans::recover_data(
+  call$offset <- object$design$expressions[["(offset)"]]
+  arguments <- list(
     call,
-    stats::delete.response(terms(object)),
+    terms,
     NULL,
-    data = data %||% fit_columns(object),
-    params = names(object$design$env),
-    pwts = if (is.null(data)) attr(input_frame(object), "weights")
+    data = data,
+    params = setdiff(all.vars(terms), names(object$design$inputs))
   )
+  if (is.null(data)) {
+    frame <- fit_columns(object)
+    frame[["(offset)"]] <- unlist(lapply(object$rows, function(rows) {
+      take(rows$values[["(offset)"]], rows$index)
+    }))
+    arguments[c("data", "frame", "pwts")] <- list(
+      frame,
+      frame,
+      attr(input_frame(object), "weights")
+    )
+  }
+  do.call(emmeans::recover_data, arguments, quote = TRUE)
+}
+
+refuse_covariance <- function() {
+  refuse(
+    "Intervals come from the posterior, so no other covariance can be used. Leave {.arg vcov} out."
+  )
+}
+
+# emmeans pools several fits through their means and covariances, but keeps the first one's draws.
+without_stale_draws <- function(grid, ...) {
+  if (length(grid@dfargs) > 0) {
+    grid@post.beta <- matrix(NA)
+  }
+  grid
 }
 
 #' @exportS3Method emmeans::emm_basis
 emm_basis.bayes_lm <- function(object, trms, xlev, grid, ...) {
-  grid[setdiff(predictor_inputs(object$design, object$design$offsets), names(grid))] <- 1
+  if (any(c("vcov.", "vcov") %in% ...names())) {
+    refuse_covariance()
+  }
+  object <- opened(object)
+  # emmeans adds the offset itself, so any value will do for the columns that only that uses.
+  for (name in setdiff(predictor_inputs(object$design, object$design$offsets), names(grid))) {
+    grid[[name]] <- if (length(object$rows) > 0) input_frame(object, most = 1)[[name]][1] else 1
+  }
   x <- model.matrix(object, grid)
   kept <- !is.na(object$coefficients)
   draws <- as.matrix(object)[, seq_len(sum(kept)), drop = FALSE]
@@ -43,18 +78,31 @@ emm_basis.bayes_lm <- function(object, trms, xlev, grid, ...) {
     },
     dffun = function(k, dfargs) Inf,
     dfargs = list(),
-    misc = list()
+    misc = list(postGridHook = without_stale_draws)
   )
 }
 
 #' @exportS3Method marginaleffects::get_predict
-get_predict.bayes_fit <- function(model, newdata = NULL, type = "response", ...) {
+get_predict.bayes_fit <- function(model, newdata = NULL, type = "response", ndraws = NULL, ...) {
+  model <- opened(model)
+  if (has_function_leaf(model$kernel)) {
+    refuse(c(
+      "marginaleffects evaluates a draw in several calls, which {.fn kernel_function} cannot give.",
+      i = "Use {.fn derived}, with all the rows in one {.arg newdata}."
+    ))
+  }
+  check_that(
+    type %in% c("response", "link", "prediction"),
+    type,
+    "type",
+    '"response" or "prediction"'
+  )
   newdata <- if (!is.null(newdata)) as.data.frame(newdata)
   draws <- t((if (identical(type, "prediction")) {
     posterior_predict.bayes_fit
   } else {
     posterior_epred.bayes_fit
-  })(model, newdata))
+  })(model, newdata, ndraws = ndraws))
   out <- data.frame(
     rowid = newdata[["rowid"]] %||% seq_len(nrow(draws)),
     estimate = c(cpp_sample_quantiles(draws, 0.5, conjugate_runtime()))
@@ -69,12 +117,16 @@ get_coef.bayes_fit <- function(model, ...) {
 
 # Intervals come from the draws, so there is no covariance for the delta method.
 #' @exportS3Method marginaleffects::get_vcov
-get_vcov.bayes_fit <- function(model, ...) {
+get_vcov.bayes_fit <- function(model, vcov = NULL, ...) {
+  if (!is.null(vcov) && !is.logical(vcov)) {
+    refuse_covariance()
+  }
   NULL
 }
 
 #' @exportS3Method insight::get_data
 get_data.bayes_fit <- function(x, ...) {
+  x <- opened(x)
   if (length(x$rows) > 0) fit_columns(x)
 }
 

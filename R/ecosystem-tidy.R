@@ -1,8 +1,16 @@
 # Methods for broom and parsnip; see ?ecosystem.
 
 #' @exportS3Method generics::tidy
-tidy.bayes_fit <- function(x, conf.int = FALSE, conf.level = 0.95, ...) {
+tidy.bayes_fit <- function(x, conf.int = FALSE, conf.level = 0.95, exponentiate = FALSE, ...) {
+  check_no_dots(...)
+  check_flag(conf.int, "conf.int")
+  check_flag(exponentiate, "exponentiate")
+  x <- opened(x)
   table <- unname(coefficient_table(x, conf.level))
+  # As broom does, this leaves the standard deviation on the original scale.
+  if (exponentiate) {
+    table[, c(1, 3, 4)] <- exp(table[, c(1, 3, 4)])
+  }
   out <- tibble::tibble(
     term = as.character(names(x$coefficients)),
     estimate = table[, 1],
@@ -15,6 +23,8 @@ tidy.bayes_fit <- function(x, conf.int = FALSE, conf.level = 0.95, ...) {
 
 #' @exportS3Method generics::glance
 glance.bayes_fit <- function(x, ...) {
+  check_no_dots(...)
+  x <- opened(x)
   tibble::tibble(
     sigma = sigma(x),
     log_evidence = unless_refused(log_evidence(x)) %||% NA_real_,
@@ -32,6 +42,8 @@ augment.bayes_fit <- function(
   conf.level = 0.95,
   ...
 ) {
+  check_no_dots(...)
+  x <- opened(x)
   batches <- rows_to_predict(x, newdata)
   kept <- if (is.null(newdata) && inherits(omitted_rows(batches), "exclude")) -omitted_rows(batches)
   predicted <- predict(x, newdata, interval, conf.level, se.fit = TRUE)

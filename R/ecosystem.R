@@ -13,13 +13,20 @@
 #' | emmeans, marginaleffects | Means, contrasts and slopes, with posterior intervals |
 #' | parsnip | `set_engine(linear_reg(), "conjugate", prior = prior_ridge())` |
 #'
-#' All of these use the same draws of the parameters from call to call: a sampled fit's chains, or
-#' 4,000 draws from the seed that an exact fit stored. `as.matrix()` and `as.array()` return those
-#' draws. A Gaussian process has no parameters to draw, so it has only the methods that concern its
-#' rows, and its draws repeat only for the same `newdata`.
+#' All of these use the same draws from call to call: a sampled fit's chains, or 4,000 [draws()] from
+#' the seed that any other fit stored. `as.matrix()` and `as.array()` return those of the parameters.
+#' A Gaussian process has only the methods that concern its rows.
+#'
+#' An argument is honoured or refused, never ignored. The rstantools methods take `newdata` and
+#' `ndraws` (or `draws`), and `posterior_predict()` also `seed`, `weights` and `fun`. An offset comes
+#' from `newdata`. `tidy()` takes `exponentiate`. Intervals come from the posterior, so no other
+#' covariance can be given to emmeans or marginaleffects. emmeans pools the fits of mice's `with()`
+#' by Rubin's rules.
 #'
 #' @param x A fit from [bayes_lm()].
-#' @param ... Unused.
+#' @param pars,regex_pars Character vectors: the names of parameters to keep, and patterns that match
+#'   others. By default, all are kept.
+#' @param ... Must be empty.
 #' @return `as.matrix()` returns draws by parameters, and `as.array()` iterations by chains by
 #'   parameters.
 #' @examples
@@ -39,15 +46,30 @@ shared_function_draws <- function(fit, batches) {
 
 #' @rdname ecosystem
 #' @export
-as.matrix.bayes_lm <- function(x, ...) {
-  draws <- parameter_draws(x, shared_count(x), x$seed)
-  draws[, !seq_len(ncol(draws)) %in% x$posterior$aliased, drop = FALSE]
+as.matrix.bayes_lm <- function(x, pars = NULL, regex_pars = NULL, ...) {
+  check_no_dots(...)
+  x <- opened(x)
+  at <- setdiff(chosen_parameters(x, pars, regex_pars), x$posterior$aliased)
+  parameter_draws(x, shared_count(x), x$seed)[, at, drop = FALSE]
+}
+
+chosen_parameters <- function(fit, pars, regex_pars) {
+  names <- parameter_names(fit)
+  if (is.null(pars) && is.null(regex_pars)) {
+    return(seq_along(names))
+  }
+  matches <- lapply(regex_pars, function(pattern) {
+    ok <- rlang::is_string(pattern) && any(grepl(pattern, names))
+    check_that(ok, pattern, "regex_pars", paste("a pattern that matches one of", some(names)))
+    grep(pattern, names)
+  })
+  unique(c(if (!is.null(pars)) parameter_positions(fit, pars, "pars"), unlist(matches)))
 }
 
 #' @rdname ecosystem
 #' @export
-as.array.bayes_lm <- function(x, ...) {
-  draws <- as.matrix(x)
+as.array.bayes_lm <- function(x, pars = NULL, regex_pars = NULL, ...) {
+  draws <- as.matrix(x, pars, regex_pars, ...)
   chains <- x$posterior$chains %||% 4
   array(
     draws,
@@ -57,38 +79,57 @@ as.array.bayes_lm <- function(x, ...) {
 }
 
 #' @exportS3Method posterior::as_draws
-as_draws.bayes_lm <- function(x, ...) {
-  posterior::as_draws_array(as.array(x))
+as_draws.bayes_lm <- function(x, variable = NULL, ...) {
+  posterior::as_draws_array(as.array(x, variable, ...))
 }
 
-# The arguments by which rstanarm, brms and tidybayes ask for fewer draws.
-some_draws <- function(x, ndraws = NULL, draws = ndraws, ...) {
+# rstanarm, brms and tidybayes ask for fewer draws by one of these two names. With no group effects,
+# it makes no difference whether those are included.
+some_draws <- function(x, ndraws = NULL, draws = ndraws, offset = NULL, ...) {
+  check_no_dots(..., .harmless = c("re.form", "re_formula"))
+  if (!is.null(offset)) {
+    refuse("The offset is computed from the rows. Put its columns in {.arg newdata}.")
+  }
   if (is.null(draws)) {
     return(x)
   }
   check_count(draws, "ndraws")
   check_that(draws <= nrow(x), draws, "ndraws", paste("at most", nrow(x)))
-  x[ceiling(seq_len(draws) * nrow(x) / draws), , drop = FALSE]
+  x[evenly_spaced(draws, nrow(x)), , drop = FALSE]
 }
 
 #' @exportS3Method rstantools::posterior_epred
 posterior_epred.bayes_fit <- function(object, newdata = NULL, ...) {
+  object <- opened(object)
   some_draws(t(shared_function_draws(object, rows_to_predict(object, newdata))$f), ...)
 }
 
+# The link is the identity, so there is nothing to transform.
 #' @exportS3Method rstantools::posterior_linpred
 posterior_linpred.bayes_fit <- function(object, transform = FALSE, newdata = NULL, ...) {
+  check_flag(transform, "transform")
   posterior_epred.bayes_fit(object, newdata, ...)
 }
 
 #' @exportS3Method rstantools::posterior_predict
-posterior_predict.bayes_fit <- function(object, newdata = NULL, ...) {
-  batches <- with_prediction_weights(object, rows_to_predict(object, newdata), newdata, NULL)
-  some_draws(t(response_draws(shared_function_draws(object, batches), batches)), ...)
+posterior_predict.bayes_fit <- function(
+  object,
+  newdata = NULL,
+  ...,
+  weights = NULL,
+  seed = NULL,
+  fun = NULL
+) {
+  object <- opened(object)
+  local_user_seed(seed)
+  batches <- with_prediction_weights(object, rows_to_predict(object, newdata), newdata, weights)
+  y <- some_draws(t(response_draws(shared_function_draws(object, batches), batches)), ...)
+  match.fun(fun %||% identity)(y)
 }
 
 #' @exportS3Method rstantools::log_lik
 log_lik.bayes_fit <- function(object, newdata = NULL, ...) {
+  object <- opened(object)
   batches <- lapply(observed_rows(object, newdata), learning_rows)
   some_draws(pointwise_log_likelihood(shared_function_draws(object, batches), batches), ...)
 }
@@ -99,17 +140,36 @@ as_percentiles <- function(ends, prob) {
 }
 
 #' @exportS3Method rstantools::posterior_interval
-posterior_interval.bayes_fit <- function(object, prob = 0.9, pars = parameter_names(object), ...) {
-  as_percentiles(confint(object, pars, prob), prob)
+posterior_interval.bayes_fit <- function(
+  object,
+  prob = 0.9,
+  pars = NULL,
+  regex_pars = NULL,
+  type = "central",
+  ...
+) {
+  check_no_dots(...)
+  check_choice(type, "central", "type")
+  object <- opened(object)
+  as_percentiles(
+    confint(object, parameter_names(object)[chosen_parameters(object, pars, regex_pars)], prob),
+    prob
+  )
 }
 
 #' @exportS3Method rstantools::predictive_interval
-predictive_interval.bayes_fit <- function(object, prob = 0.9, newdata = NULL, ...) {
-  as_percentiles(predict(object, newdata, "prediction", prob)[, -1, drop = FALSE], prob)
+predictive_interval.bayes_fit <- function(object, prob = 0.9, newdata = NULL, weights = NULL, ...) {
+  check_no_dots(..., .harmless = c("seed", "re.form"))
+  as_percentiles(
+    predict(object, newdata, "prediction", prob, weights = weights)[, -1, drop = FALSE],
+    prob
+  )
 }
 
 #' @exportS3Method rstantools::prior_summary
 prior_summary.bayes_fit <- function(object, ...) {
+  check_no_dots(...)
+  object <- opened(object)
   Filter(
     Negate(is.null),
     list(
@@ -121,7 +181,18 @@ prior_summary.bayes_fit <- function(object, ...) {
 }
 
 #' @exportS3Method bayesplot::pp_check
-pp_check.bayes_fit <- function(object, type = "dens_overlay", ndraws = NULL, newdata = NULL, ...) {
+pp_check.bayes_fit <- function(
+  object,
+  type = "dens_overlay",
+  ndraws = NULL,
+  newdata = NULL,
+  ...,
+  seed = NULL
+) {
+  object <- opened(object)
+  local_user_seed(seed)
+  plotter <- getExportedValue("bayesplot", paste0("ppc_", type))
+  check_no_dots(..., .harmless = names(formals(plotter)))
   batches <- lapply(observed_rows(object, newdata), learning_rows)
   ndraws <- ndraws %||%
     if (grepl("overlay", type)) {
@@ -133,9 +204,5 @@ pp_check.bayes_fit <- function(object, type = "dens_overlay", ndraws = NULL, new
     t(response_draws(shared_function_draws(object, batches), batches)),
     ndraws
   )
-  getExportedValue("bayesplot", paste0("ppc_", type))(
-    unlist(lapply(batches, row_response)),
-    replicates,
-    ...
-  )
+  plotter(unlist(lapply(batches, row_response)), replicates, ...)
 }

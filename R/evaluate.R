@@ -47,7 +47,7 @@ find_objects <- function(names, data, env) {
     }
   }
   for (i in seq_along(objects)[!cpp_is_plain(objects)]) {
-    objects[[i]] <- plain_numbers(objects[[i]])
+    objects[[i]] <- plain_column(objects[[i]])
   }
   objects
 }
@@ -65,10 +65,13 @@ evaluate_variables <- function(expressions, inputs, env) {
   bare <- vapply(expressions, is.name, NA)
   values <- expressions
   values[bare] <- inputs[all.vars(as.expression(expressions[bare]), unique = FALSE)]
+  for (i in seq_along(bare)[bare & !cpp_is_plain(values)]) {
+    values[i] <- list(plain_values(values[[i]]))
+  }
   for (i in seq_along(bare)[!bare]) {
     check_not_grouping(expressions[[i]], inputs)
     values[i] <- list(withCallingHandlers(
-      plain_numbers(eval(expressions[[i]], inputs, env)),
+      plain_values(evaluate_term(expressions[[i]], inputs, env)),
       error = function(e) {
         used <- inputs[names(inputs) %in% all.vars(expressions[[i]])]
         for (name in names(Filter(is_categorical, used))) {
@@ -79,6 +82,32 @@ evaluate_variables <- function(expressions, inputs, env) {
     ))
   }
   values
+}
+
+# Whether a column is stored as integers is an accident of its reader, so a term that overflows them
+# is computed again in doubles. factor() of a factor keeps the order of the levels that it declares.
+evaluate_term <- function(expression, inputs, env) {
+  if (is_relabelling(expression)) {
+    x <- inputs[[as.character(expression[[2]])]]
+    if (is.factor(x) && !anyNA(levels(x)) && is.null(attr(x, "contrasts"))) {
+      return(x)
+    }
+  }
+  overflowed <- FALSE
+  value <- withCallingHandlers(eval(expression, inputs, env), warning = function(w) {
+    if (conditionMessage(w) == gettext("NAs produced by integer overflow", domain = "R")) {
+      overflowed <<- TRUE
+      invokeRestart("muffleWarning")
+    }
+  })
+  if (overflowed) {
+    value <- eval(
+      expression,
+      lapply(inputs, function(x) if (is.integer(x) && !is.factor(x)) x + 0 else x),
+      env
+    )
+  }
+  value
 }
 
 # Other packages write (1 | g) and y ~ x | g for groups, which R would compute as a logical "or".
@@ -92,8 +121,8 @@ check_not_grouping <- function(expression, inputs) {
     refuse(c(
       "{.code {deparse1(expression)}} looks like a random or absorbed effect, which formulas here
       lack.",
-      i = "Add the group as a factor; {.fn prior_ridge} with a {.arg penalty} on its levels pools
-      them.",
+      i = "For a separate, unpooled effect of each group, add it as a factor. For group effects
+      that are pooled, use lme4 or rstanarm.",
       i = "For a logical {.code |}, wrap it in {.fn I}."
     ))
   }
@@ -118,12 +147,16 @@ check_variables <- function(values, size) {
   }
 }
 
-check_response <- function(value, name) {
+check_response <- function(value, expression, name) {
   if (is.character(value) || is.factor(value)) {
-    check_not_numbers(as.character(value), name, 0)
-    refuse(
-      "The response {.var {name}} must be numeric, but it holds categories. Code it as numbers."
-    )
+    if (!rlang::is_call(expression, c("factor", "as.factor", "ordered"))) {
+      check_not_numbers(as.character(value), name, 0, as_response = TRUE)
+    }
+    refuse(c(
+      "The response {.var {name}} holds categories, but the likelihood is normal, so it must be
+      numeric.",
+      i = "For a yes-or-no outcome, use a binomial likelihood, as {.fn glm} and rstanarm do."
+    ))
   }
   if (NCOL(value) != 1) {
     refuse("The response {.var {name}} has {NCOL(value)} columns. Fit one at a time.")

@@ -16,12 +16,12 @@
 #' exp(log_evidence(large) - log_evidence(small))
 #' @export
 log_evidence <- function(fit) {
-  check_fit(fit)
-  UseMethod("log_evidence", fit$posterior)
+  fit <- open_fit(fit)
+  posterior_evidence(fit)
 }
 
 #' @export
-log_evidence.exact_posterior <- function(fit) {
+posterior_evidence.exact_posterior <- function(fit) {
   model <- fit$posterior
   flat <- setdiff(
     which(is_flat(model$prior)),

@@ -67,7 +67,7 @@ posterior_covariance.exact_posterior <- function(fit) {
 }
 
 #' @export
-posterior_draws.exact_posterior <- function(fit, n, seed) {
+posterior_draws.exact_posterior <- function(fit, n, seed, listed) {
   model <- fit$posterior
   estimated <- matrix(0, n, 0)
   if (is.null(model$grid)) {
@@ -82,7 +82,14 @@ posterior_draws.exact_posterior <- function(fit, n, seed) {
     if (model$grid$name != "sigma2") estimated <- matrix(exp(t))
   }
   nodes$weight <- 1
-  draws <- cpp_solver_draws(solver_of(fit), nodes, estimated, seed, conjugate_runtime())
+  draws <- cpp_solver_draws(
+    solver_of(fit),
+    nodes,
+    estimated,
+    seed,
+    isTRUE(model$draws_as_factored),
+    conjugate_runtime()
+  )
   draws[, model$aliased] <- NA
   draws
 }

@@ -39,14 +39,14 @@ extremum <- function(
   n = 4000,
   newdata = NULL
 ) {
-  check_fit(fit)
+  fit <- open_fit(fit)
   check_count(n, "n")
   type <- check_choice(type, c("max", "min"), "type")
   slice <- new_slice(fit, along, NULL, range, at, newdata, points = 401)
   check_that(!slice$discrete, slice$along, "along", "a numeric predictor")
   x <- as.double(slice$grid[[slice$along]])
   batches <- rows_to_predict(fit, slice$grid)
-  curves <- function_draws(fit, batches, n, new_seed())$f
+  curves <- function_draws(fit, batches, n, new_seed(), listed = TRUE)$f
   if (anyNA(curves)) {
     refuse("The curve is undefined in part of the range. Narrow {.arg range}.")
   }
@@ -130,6 +130,7 @@ summary.bayes_extremum <- function(object, level = 0.95, ...) {
 
 #' @export
 print.bayes_extremum <- function(x, digits = 4, ...) {
+  check_print_dots(...)
   kind <- paste0(x$type, "imum")
   ends <- format(x$range, digits = digits, trim = TRUE)
   cat(

@@ -1,18 +1,15 @@
-# The version of the layout of fits and summaries. Each earlier one opens as it is.
-saved_format <- 2L
-
 # A fit is plain data:
-#   format    the version of this layout
+#   format    the version of this layout; see saved.R
 #   design, summary   the frozen columns, and the summary of every row learnt from
 #   rows      a list of the batches of rows at hand
 #   dropped   for a fit that holds no rows, the count of those that had missing values
-#   earlier_dropped   that count for the fit behind an as_prior()
+#   earlier   the as_prior() that it began from, if any
 #   prior, sigma2, prior_only, control   the model as the user gave it
 #   posterior, coefficients, seed
-new_fit <- function(call, design, prior, sigma2, prior_only, control) {
+new_fit <- function(call, prior, sigma2, prior_only, control) {
   check_that(inherits(control, "mcmc_control"), control, "control", "a result of mcmc_control()")
-  summary <- earlier <- NULL
-  if (inherits(prior, "prior_fit")) {
+  earlier <- if (inherits(prior, "prior_fit")) opened(prior)
+  if (!is.null(earlier)) {
     if (!is.null(sigma2) && !identical(sigma2, prior$sigma2)) {
       refuse(
         "A prior from {.fn as_prior} brings its own prior for the noise. Leave {.arg sigma2} out."
@@ -24,23 +21,21 @@ new_fit <- function(call, design, prior, sigma2, prior_only, control) {
         {.arg prior_only} out."
       )
     }
-    summary <- prior$summary
-    earlier <- prior$dropped
-    sigma2 <- prior$sigma2
-    prior <- prior$prior
+    sigma2 <- earlier$sigma2
+    prior <- earlier$prior
   }
   fit <- list(
     format = saved_format,
     call = tidy_call(call),
-    design = design,
-    summary = summary,
+    design = earlier$design,
+    summary = earlier$summary,
     rows = list(),
     prior = prior,
     sigma2 = sigma2,
     prior_only = prior_only,
     control = control
   )
-  fit$earlier_dropped <- earlier
+  fit$earlier <- earlier
   class(fit) <- c("bayes_lm", "bayes_fit")
   fit
 }

@@ -21,6 +21,7 @@ fitted.bayes_fit <- function(object, newdata = NULL, ...) {
 #' @rdname fitted.bayes_fit
 #' @export
 residuals.bayes_fit <- function(object, type = c("response", "pearson"), newdata = NULL, ...) {
+  object <- opened(object)
   check_no_dots(...)
   type <- check_choice(type, c("response", "pearson"), "type")
   batches <- rows_to_predict(object, newdata, response = TRUE)

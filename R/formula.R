@@ -4,7 +4,10 @@
 #   codings      for each term, its variables' codes from terms(): 1 contrasts, 2 indicators
 parse_formula <- function(formula, data, offset = NULL) {
   if (is.character(formula) && length(formula) == 1 && grepl("~", formula, fixed = TRUE)) {
-    formula <- stats::as.formula(formula, env = globalenv())
+    formula <- structure(
+      stats::as.formula(c(formula), env = globalenv()),
+      own_codings = attr(formula, "own_codings")
+    )
   }
   ok <- inherits(formula, "formula") && length(formula) == 3
   check_that(ok, formula, "formula", "a formula with a response, such as y ~ x")
@@ -15,6 +18,11 @@ parse_formula <- function(formula, data, offset = NULL) {
   if (!is.null(offset)) {
     design$expressions[["(offset)"]] <- offset
     design$offsets <- c(design$offsets, "(offset)")
+  }
+  # bayes_average() marks its formula so.
+  if (isTRUE(attr(formula, "own_codings"))) {
+    design <- with_own_codings(design)
+    attr(design$terms, "own_codings") <- NULL
   }
   design$env <- environment(formula) %||% globalenv()
   design

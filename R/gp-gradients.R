@@ -63,13 +63,15 @@ gradient_values <- function(fit, gradients, rows) {
     "a named list with a number for each row, such as list(x = -force_x)"
   )
   check_gradient_names(fit, names(gradients), "gradients")
-  lapply(gradients, function(x) take(as.double(x), rows$index))
+  lapply(gradients, function(x) take(as.double(plain_values(x)), rows$index))
 }
 
-# For each variable, a formula that gives all the gradients in new data.
-gradient_formulas <- function(quosure, names, data) {
-  if (length(names) > 0) {
-    lapply(stats::setNames(nm = names), function(name) column_formula(quosure, data))
+# For each variable, the frozen expression that gives all the gradients in new data.
+gradient_columns <- function(quosure, values, data) {
+  if (length(values) > 0) {
+    values <- as.data.frame(values, optional = TRUE)
+    column <- freeze_column(quosure, data, as.matrix(values))
+    lapply(values, function(x) column)
   }
 }
 

@@ -6,11 +6,10 @@ observe <- function(fit, sites) {
   model <- fit$posterior
   all <- if (is.null(model$sites)) sites else join_sites(model$sites, sites)
   factorise <- function(new, known) {
-    noise <- model$noise[all$group] * all$share
     cpp_gp_factor(
       with_tables(model$kernel, all, new),
       all,
-      as.double(noise),
+      observation_noise(list(noise = model$noise, sites = all)),
       known,
       conjugate_runtime()
     )
@@ -83,33 +82,6 @@ row_marginals.bayes_gp <- function(fit, rows, weights = NULL) {
 }
 
 #' @export
-row_draws.bayes_gp <- function(fit, batches, n, seed) {
-  model <- fit$posterior
-  sites <- Reduce(join_sites, lapply(batches, new_sites, fit = fit))
-  size <- length(sites$derivative)
-  check_memory(
-    size * (3 * size + length(model$sites$y)),
-    sprintf("Joint draws at %d rows", size),
-    "Ask for fewer rows."
-  )
-  mean <- gp_moments(fit, NULL, FALSE, sites)$mean
-  known <- which(!is.na(mean))
-  sites <- take_sites(sites, known)
-  f <- matrix(mean, size, n)
-  f[known, ] <- f[known, ] +
-    cpp_gp_deviations(
-      with_tables(model$kernel, model$sites, sites),
-      with_tables(model$kernel, sites, sites),
-      model,
-      sites,
-      n,
-      seed,
-      conjugate_runtime()
-    )
-  list(f = f, sigma2 = rep(model$noise[1], n))
-}
-
-#' @export
 component_count.gp_posterior <- function(fit) {
   1
 }
@@ -130,7 +102,7 @@ posterior_covariance.gp_posterior <- function(fit) {
 }
 
 #' @export
-log_evidence.gp_posterior <- function(fit) {
+posterior_evidence.gp_posterior <- function(fit) {
   slopes <- setdiff(names(fit$coefficients), "(Intercept)")
   if (length(slopes) > 0) {
     refuse(c(

@@ -17,7 +17,7 @@
 #' summary(fit)
 #' @export
 hyperparameters <- function(fit) {
-  check_fit(fit, class = "bayes_gp")
+  fit <- open_fit(fit, class = "bayes_gp")
   table <- fit$posterior$hyperparameters
   stats::setNames(table$value, rownames(table))
 }
@@ -25,6 +25,7 @@ hyperparameters <- function(fit) {
 #' @rdname hyperparameters
 #' @export
 summary.bayes_gp <- function(object, level = 0.95, ...) {
+  object <- opened(object)
   check_no_dots(...)
   model <- object$posterior
   gradients <- sum(model$sites$derivative)
@@ -50,6 +51,7 @@ summary.bayes_gp <- function(object, level = 0.95, ...) {
 #' @rdname hyperparameters
 #' @export
 print.summary.bayes_gp <- function(x, digits = 4, ...) {
+  check_print_dots(...)
   cat(x$header, "", "Hyperparameters:", sep = "\n")
   table <- x$hyperparameters
   values <- format(vapply(table$value, format, "", digits = digits), justify = "right")
@@ -64,6 +66,7 @@ print.summary.bayes_gp <- function(x, digits = 4, ...) {
 #' @rdname hyperparameters
 #' @export
 print.bayes_gp <- function(x, digits = 4, ...) {
+  check_print_dots(...)
   shown <- summary(x)
   shown$coefficients <- NULL
   print(shown, digits = digits)

@@ -147,7 +147,7 @@ kernel_features <- function(basis, cov = 1, variance = 1, inputs = NULL) {
   )
   check_numbers(cov, "cov", least = if (NCOL(cov) > 1) -Inf else 0)
   if (is.function(basis)) {
-    basis <- detach_function(basis, "basis")
+    basis <- copy_object(basis)
   }
   new_kernel("kernel_features", basis = basis, cov = cov, variance = variance, inputs = inputs)
 }
@@ -159,7 +159,7 @@ kernel_function <- function(fun, variance = 1, inputs = NULL, vectorised = FALSE
   check_flag(vectorised, "vectorised")
   new_kernel(
     "kernel_function",
-    fun = detach_function(fun, "fun"),
+    fun = copy_object(fun),
     variance = variance,
     inputs = inputs,
     vectorised = vectorised

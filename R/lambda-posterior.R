@@ -16,18 +16,18 @@
 #' sum(grid$weight * log(grid$lambda))
 #' @export
 lambda_posterior <- function(fit) {
-  check_fit(fit, class = "bayes_lm")
+  fit <- open_fit(fit, class = "bayes_lm")
   if (length(fit$posterior$scales) < 2) {
     refuse(c(
       "This fit has no estimated {.arg lambda}: its prior is {.code {format(fit$prior)}}.",
       i = "Use {.code prior_ridge()}, or give {.arg lambda} a {.code hyper_*()} prior."
     ))
   }
-  UseMethod("lambda_posterior", fit$posterior)
+  shrinkage_density(fit)
 }
 
 #' @export
-lambda_posterior.exact_posterior <- function(fit) {
+shrinkage_density.exact_posterior <- function(fit) {
   model <- fit$posterior
   nodes <- grid_nodes(model, split_panels(model$grid$panels, 4))
   t <- pmin(pmax(nodes$t, -700), 700)

@@ -21,7 +21,7 @@
 #' sum(scores$log_density)
 #' @export
 leave_one_out <- function(fit, newdata = NULL) {
-  check_fit(fit)
+  fit <- open_fit(fit)
   scores <- held_out_scores(fit, newdata)
   if (!identical(fit$design$na_action, "na.exclude")) {
     return(scores)
@@ -38,7 +38,7 @@ held_out_scores <- function(fit, newdata) {
     refuse("A fit with {.code prior_only = TRUE} has no rows to leave out.")
   }
   if (!is.null(newdata)) {
-    check_fit(fit, class = "bayes_lm")
+    open_fit(fit, class = "bayes_lm")
   }
   batches <- lapply(observed_rows(fit, newdata), learning_rows)
   out <- held_out(fit, batches)

@@ -19,12 +19,70 @@ read_new_rows <- function(design, data, response = FALSE, arg = "newdata") {
   compute_new_rows(design, data, wanted, response, arg)
 }
 
+# The rows of further data that a fit can learn from, under a later_selection().
+read_further_rows <- function(design, data, selection, arg = "newdata", adding = TRUE) {
+  rows <- read_new_rows(design, data, response = TRUE, arg)
+  if (length(rows$values) < length(design$expressions)) {
+    rows <- with_subtracted(rows, design, data)
+  }
+  if (is.matrix(data)) {
+    data <- as.data.frame(data)
+  }
+  weights <- selected_value(selection, "weights", data, arg)
+  if (is.null(design$terms)) {
+    return(select_rows(rows, NULL, weights %||% data[["weights"]], "na.fail"))
+  }
+  subset <- selected_value(selection, "subset", data, arg, required = adding)
+  if (adding && length(design$took) > 0) {
+    check_still_defined(
+      design,
+      replace(rows, "index", list(if (!is.null(subset)) subset_index(subset, rows)))
+    )
+  }
+  select_rows(rows, subset, weights, selection$na_action)
+}
+
+# A variable that was subtracted from the formula still drops the rows in which it is missing.
+with_subtracted <- function(rows, design, data) {
+  for (name in setdiff(names(design$expressions), c(names(rows$values), design$dependent))) {
+    if (all(predictor_inputs(design, name) %in% names(data))) {
+      inputs <- find_objects(predictor_inputs(design, name), data, emptyenv())
+      value <- evaluate_new_variables(design, design$expressions[name], inputs, rows$size)[[1]]
+      rows$values[[name]] <- if (is.character(value)) factor(value) else value
+    }
+  }
+  rows
+}
+
 matrix_names <- function(design) {
   names(design$variables)[lengths(lapply(design$variables, `[[`, "labels"), FALSE) != 1]
 }
 
 compute_new_rows <- function(design, data, wanted, response, arg) {
-  for (name in design$dependent[design$dependent %in% wanted]) {
+  check_not_dependent(design, wanted)
+  expressions <- design$expressions[wanted]
+  needed <- predictor_inputs(design, wanted)
+  absent <- needed[!needed %in% names(data)]
+  if (length(absent) > 0) {
+    refuse("{.arg {arg}} must have the {cli::qty(length(absent))}column{?s} {some(absent)}.")
+  }
+  inputs <- conformed_inputs(design, data, needed)
+  if (response) {
+    inputs <- own_copy(inputs, data)
+  }
+  size <- if (is.data.frame(data)) nrow(data) else NROW(c(inputs, list(NA))[[1]])
+  values <- evaluate_new_variables(design, expressions, inputs, size)
+  check_variables(values, size)
+  for (i in which(
+    !cpp_is_plain(values) | wanted %in% c(factor_names(design), matrix_names(design))
+  )) {
+    values[[i]] <- conform_variable(values[[i]], wanted[i], design)
+  }
+  new_rows(values, inputs[predictor_inputs(design, wanted[lengths(expressions) > 1])], size, data)
+}
+
+check_not_dependent <- function(frozen, wanted) {
+  for (name in frozen$dependent[frozen$dependent %in% wanted]) {
     refuse(c(
       "{.var {name}} cannot be computed for new rows, since its value in a row depends on the other
       rows.",
@@ -32,42 +90,6 @@ compute_new_rows <- function(design, data, wanted, response, arg) {
       formula."
     ))
   }
-  expressions <- design$expressions[wanted]
-  needed <- predictor_inputs(design, wanted)
-  absent <- needed[!needed %in% names(data)]
-  if (length(absent) > 0) {
-    refuse("{.arg {arg}} must have the {cli::qty(length(absent))}column{?s} {some(absent)}.")
-  }
-  inputs <- conform_inputs(design, find_objects(needed, data, emptyenv()), expressions)
-  if (response) {
-    inputs <- own_copy(inputs, data)
-  }
-  size <- if (is.data.frame(data)) nrow(data) else NROW(c(inputs, list(NA))[[1]])
-  values <- evaluate_new_variables(design, expressions, inputs, size)
-  check_variables(values, size)
-  variables <- design$variables[wanted]
-  for (i in which(
-    !cpp_is_plain(values) | wanted %in% c(factor_names(design), matrix_names(design))
-  )) {
-    values[[i]] <- conform_variable(values[[i]], variables[[i]], wanted[i])
-  }
-  new_rows(values, inputs[predictor_inputs(design, wanted[lengths(expressions) > 1])], size, data)
-}
-
-# A column that is used only for its labels may arrive as any type.
-conform_inputs <- function(design, inputs, expressions) {
-  differing <- names(inputs)[input_types(inputs) != design$inputs[names(inputs)]]
-  for (name in differing) {
-    uses <- Filter(function(x) name %in% all.vars(x), expressions)
-    direct <- vapply(
-      uses,
-      function(x) is.name(x) || rlang::is_call(x, c("factor", "as.factor")) && is.name(x[[2]]),
-      NA
-    )
-    as_labels <- all(direct & names(uses) %in% factor_names(design))
-    inputs[[name]] <- conform_input(inputs[[name]], design$inputs[[name]], name, as_labels)
-  }
-  inputs
 }
 
 # poly(x, z) mistakes a single value of z for its degree, so a single row is computed twice over.
@@ -78,9 +100,21 @@ evaluate_new_variables <- function(design, expressions, inputs, size) {
   lapply(evaluate_variables(expressions, lapply(inputs, take, c(1, 1)), design$env), take, 1)
 }
 
-conform_variable <- function(value, variable, name) {
+conform_variable <- function(value, name, design) {
+  variable <- design$variables[[name]]
+  if (is_flag(variable)) {
+    return(
+      if (is.logical(value)) {
+        value
+      } else {
+        as_flags(value) %||% refuse_type(value, name, "logical", NULL)
+      }
+    )
+  }
   if (!is.null(variable$levels)) {
-    return(as_factor(value))
+    value <- if (is.factor(value)) value else factor(value)
+    attr(value, "levels") <- as_own_labels(levels(value), name, design)
+    return(value)
   }
   if (is.factor(value) || is.character(value)) {
     refuse("{.var {name}} was numeric in the fit, but holds text here. Convert it to numbers.")

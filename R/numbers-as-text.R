@@ -19,7 +19,7 @@ missing_words <- c(
 )
 
 # Refuses a text column that looks like numbers which the reader could not convert.
-check_not_numbers <- function(x, name, n) {
+check_not_numbers <- function(x, name, n, as_response = FALSE) {
   labels <- utils::head(levels(x) %||% unique(x), 500)
   text <- trimws(labels[!is.na(labels)], whitespace = "[\\h\\v]")
   numeric <- grepl(
@@ -34,12 +34,15 @@ check_not_numbers <- function(x, name, n) {
   whole <- all(grepl("^[0-9]+$", text[numeric]))
   many <- sum(numeric) > min(n / 2, if (whole && length(unreadable) == 0) 499 else 20)
   marked <- any(blank) || any(grepl(",", text[numeric], fixed = TRUE))
+  if (as_response && whole && length(unreadable) == 0 && sum(numeric) == 2) {
+    return(invisible())
+  }
   if (if (is.factor(x)) many && length(unreadable) > 0 else many || marked) {
-    refuse_numbers_as_text(name, c(unreadable, text)[1], length(unreadable) == 0)
+    refuse_numbers_as_text(name, c(unreadable, text)[1], length(unreadable) == 0, as_response)
   }
 }
 
-refuse_numbers_as_text <- function(name, example, readable) {
+refuse_numbers_as_text <- function(name, example, readable, as_response) {
   remedy <- if (readable) {
     "Convert it with {.fn as.numeric}."
   } else if (grepl("[0-9],[0-9]", example)) {
@@ -50,6 +53,10 @@ refuse_numbers_as_text <- function(name, example, readable) {
   refuse(c(
     "Column {.var {name}} holds numbers stored as text, such as {.val {example}}.",
     i = remedy,
-    i = "If they are categories, wrap the column in {.fn factor} in the formula."
+    i = if (as_response) {
+      "Categories cannot be the response, because the likelihood is normal."
+    } else {
+      "If they are categories, wrap the column in {.fn factor} in the formula."
+    }
   ))
 }

@@ -97,7 +97,7 @@ plot_marginals <- function(fit, parameters = NULL, level = 0.95, reach = 0.3, ..
           c(list(prior = parameter_distributions(prior, j)[[1]]), curves)
         )
       }
-      log <- j > p && (name != "sigma2" || diff(log10(posterior$quantile(c(0.01, 0.99)))) > 2)
+      log <- j > p && (j > p + 1 || diff(log10(posterior$quantile(c(0.01, 0.99)))) > 2)
       draw_densities(
         curves,
         axis_name(name),
@@ -134,7 +134,7 @@ marginal_window <- function(curves, log, reach, positive) {
 }
 
 plot_lambda <- function(fit, level = 0.95, ...) {
-  name <- setdiff(fit$posterior$scales, "sigma2")
+  name <- scale_names(fit)[-1]
   if (length(name) == 0) {
     refuse("This fit has no estimated shrinkage to plot: its prior is {.code {format(fit$prior)}}.")
   }

@@ -64,5 +64,5 @@ draw_path <- function(path, marks, extra, level = NULL) {
     col = group_inks(length(named)),
     xpd = NA
   )
-  invisible(data.frame(lambda = path$lambda, slopes, check.names = FALSE))
+  invisible(keyed_frame(list(lambda = path$lambda), slopes))
 }

@@ -79,7 +79,7 @@ prior_distributions.default <- function(prior, sigma2) {
 
 #' @export
 prior_distributions.prior_fit <- function(prior, sigma2) {
-  fit <- solve_fit(new_fit(quote(bayes_lm()), prior$design, prior, NULL, FALSE, mcmc_control()))
+  fit <- solve_fit(new_fit(quote(bayes_lm()), prior, NULL, FALSE, mcmc_control()))
   parameter_distributions(fit, seq_len(min(length(fit$coefficients), 5)))
 }
 

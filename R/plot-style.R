@@ -25,6 +25,8 @@ tint <- function(colour, alpha) {
 
 # Opens an empty panel. Arguments in `extra`, the user's `...`, override the defaults.
 open_panel <- function(x, y, xlab, ylab, extra = list(), ...) {
+  graphical <- c(names(formals(graphics::plot.default)), names(graphics::par()))
+  do.call(check_no_dots, c(extra, list(.harmless = graphical)), quote = TRUE)
   finite_range <- function(values) range(values[is.finite(values)])
   defaults <- list(
     x = finite_range(x),

@@ -31,10 +31,5 @@ plot_trace <- function(fit, parameters = NULL, ...) {
     draw_note(note, extra, if (length(at) > 1) 0.1 else 1.9)
   }
   draw_key(paste("chain", seq_along(colours)), 1, 2, col = colours, outer = length(at) > 1)
-  data.frame(
-    chain = rep(seq_len(model$chains), each = each),
-    draw = seq_len(each),
-    draws,
-    check.names = FALSE
-  )
+  keyed_frame(list(chain = rep(seq_len(model$chains), each = each), draw = seq_len(each)), draws)
 }

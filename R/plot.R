@@ -49,6 +49,7 @@
 #' plot(bayes_lm(mpg ~ wt, mtcars, prior_normal(c(30, 0), c(4, 2))), "contour")
 #' @export
 plot.bayes_fit <- function(x, type = NULL, ...) {
+  x <- opened(x)
   types <- plot_types(x)
   invisible(types[[check_choice(type %||% names(types)[1], names(types), "type")]](x, ...))
 }

@@ -12,7 +12,7 @@
 #' cbind(mode = posterior_mode(fit), mean = coef(fit))
 #' @export
 posterior_mode <- function(fit) {
-  check_fit(fit, class = "bayes_lm")
+  fit <- open_fit(fit, class = "bayes_lm")
   medians <- vapply(scale_distributions(fit), function(x) x$quantile(0.5), 0)
   mode <- conditional_mode(fit, medians)
   stats::setNames(replace(c(mode), fit$posterior$aliased, NA), names(fit$coefficients))

@@ -30,12 +30,22 @@ posterior_covariance <- function(fit) {
   UseMethod("posterior_covariance", fit$posterior)
 }
 
-# A matrix of joint draws: the coefficients, then the scale parameters.
-posterior_draws <- function(fit, n, seed) {
+# A matrix of joint draws: the coefficients, then the scale parameters. An engine that has only so
+# many gives a random selection or, if `listed`, spreads them evenly in their order.
+posterior_draws <- function(fit, n, seed, listed) {
   UseMethod("posterior_draws", fit$posterior)
 }
 
 # A named list with the distribution() of sigma2, then of any other estimated scale.
 scale_distributions <- function(fit) {
   UseMethod("scale_distributions", fit$posterior)
+}
+
+posterior_evidence <- function(fit) {
+  UseMethod("posterior_evidence", fit$posterior)
+}
+
+# The result of lambda_posterior().
+shrinkage_density <- function(fit) {
+  UseMethod("shrinkage_density", fit$posterior)
 }

@@ -37,6 +37,7 @@ predict.bayes_fit <- function(
   type = "response",
   ...
 ) {
+  object <- opened(object)
   check_no_dots(...)
   check_choice(type, "response", "type")
   interval <- if (missing(interval)) {
@@ -92,7 +93,7 @@ with_prediction_weights <- function(fit, batches, newdata, weights) {
   if (is.null(weights) && is.null(newdata)) {
     return(batches)
   }
-  weights <- weights %||% new_weights(fit$design, newdata)
+  weights <- weights %||% frozen_value(fit$design$weights, newdata)
   if (is.null(weights)) {
     if (!is.null(fit$design$weights)) {
       cli::cli_warn(

@@ -9,7 +9,7 @@
 #' @param level A number between 0 and 1: the probability in the equal-tailed intervals.
 #' @param digits A whole number: the significant digits to show.
 #' @param max_rows A whole number: the most coefficients to show.
-#' @param ... Unused by `print()`, and must be empty for `summary()`.
+#' @param ... Must be empty.
 #' @return `summary()` returns a list with the matrices `coefficients` and `scales`, and `sigma`.
 #' @examples
 #' fit <- bayes_lm(mpg ~ wt + hp, mtcars, prior_ridge())
@@ -18,6 +18,7 @@
 #' coef(summary(fit))
 #' @export
 summary.bayes_lm <- function(object, level = 0.95, ...) {
+  object <- opened(object)
   check_no_dots(...)
   coefficients <- coefficient_table(object, level)
   estimated <- Filter(function(x) is.null(x$fixed), scale_distributions(object))
@@ -32,12 +33,15 @@ summary.bayes_lm <- function(object, level = 0.95, ...) {
       diagnostics[p + match(rownames(scales), object$posterior$scales), , drop = FALSE]
     )
   }
+  shrinkage <- scale_names(object, setdiff(rownames(scales), "sigma2"))
+  rownames(scales) <- scale_names(object, rownames(scales))
   structure(
     list(
       header = fit_header(object),
       coefficients = coefficients,
       scales = scales,
-      standardised = isTRUE(object$prior$standardize),
+      shrinkage = shrinkage,
+      standardize = object$prior$standardize %||% FALSE,
       sigma = sigma(object),
       level = level
     ),
@@ -65,6 +69,8 @@ coefficient_table <- function(fit, level) {
 #' @rdname summary.bayes_lm
 #' @export
 print.bayes_lm <- function(x, digits = 4, max_rows = 50, ...) {
+  check_print_dots(...)
+  x <- opened(x)
   cat(fit_header(x), "", paste(if (x$prior_only) "Prior" else "Posterior", "means:"), sep = "\n")
   print(
     format(utils::head(x$coefficients, max_rows), digits = digits),
@@ -79,14 +85,21 @@ print.bayes_lm <- function(x, digits = 4, max_rows = 50, ...) {
 #' @rdname summary.bayes_lm
 #' @export
 print.summary.bayes_lm <- function(x, digits = 4, max_rows = 50, ...) {
+  check_print_dots(...)
   cat(x$header, "", "Coefficients:", sep = "\n")
   print_table(utils::head(x$coefficients, max_rows), digits)
   cat_more(nrow(x$coefficients) - max_rows)
   if (nrow(x$scales) > 0) {
     cat("\nScale parameters:\n")
     print_table(x$scales, digits)
-    for (name in if (x$standardised) setdiff(rownames(x$scales), "sigma2")) {
-      cat(name, "is for standardised columns: to fix it at a value, add `standardize = TRUE`.\n")
+    for (name in if (!isFALSE(x$standardize)) x$shrinkage) {
+      cat(
+        name,
+        " is for scaled columns: to fix it, add `standardize = ",
+        deparse(x$standardize),
+        "`.\n",
+        sep = ""
+      )
     }
   }
   invisible(x)

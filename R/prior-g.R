@@ -36,7 +36,11 @@ resolve_prior.prior_g <- function(prior, design, summary) {
   )
   form <- list(
     penalty = replace(design$assign > 0, cpp_solver_curve(flat)$aliased, FALSE),
-    transform = cpp_whitening_transform(flat, design$intercept, conjugate_runtime())
+    transform = dense_transform(cpp_whitening_transform(
+      flat,
+      design$intercept,
+      conjugate_runtime()
+    ))
   )
   gaussian_prior(design, form, scale_parameter(prior$g %||% summary$n, "g", -1))
 }

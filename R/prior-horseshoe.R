@@ -18,10 +18,14 @@
 #' plot(fit, "coefficients")
 #' plot(fit, "trace")
 #' @export
-prior_horseshoe <- function(tau = NULL, penalty = NULL, standardize = is.null(tau)) {
+prior_horseshoe <- function(
+  tau = NULL,
+  penalty = NULL,
+  standardize = if (is.null(tau)) "balanced" else FALSE
+) {
   check_hyperparameter(tau, "tau")
   check_penalty_factors(penalty)
-  check_flag(standardize, "standardize")
+  check_standardize(standardize)
   new_prior(
     "prior_horseshoe",
     tau = tau %||% hyper_half_cauchy(1),

@@ -30,7 +30,7 @@ prior_lasso <- function(
   lambda = NULL,
   scale = NULL,
   penalty = NULL,
-  standardize = is.null(lambda)
+  standardize = if (is.null(lambda)) "balanced" else FALSE
 ) {
   check_hyperparameter(lambda, "lambda")
   scale <- check_choice(
@@ -39,7 +39,7 @@ prior_lasso <- function(
     "scale"
   )
   check_penalty_factors(penalty)
-  check_flag(standardize, "standardize")
+  check_standardize(standardize)
   new_prior(
     "prior_lasso",
     lambda = lambda %||% hyper_half_cauchy(1),
@@ -68,7 +68,6 @@ solve_path.sparse_prior <- function(prior, summary, lambda) {
   if (path$lambda[1] == 0) {
     refuse("No penalised column is correlated with the response, so there is no path.")
   }
-  df <- rowSums(path$coefficients != 0)
   path$coefficients[, path$aliased] <- NA
-  list(lambda = path$lambda, coefficients = path$coefficients, df = df)
+  list(lambda = path$lambda, coefficients = path$coefficients, df = path$df)
 }

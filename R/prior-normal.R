@@ -50,11 +50,9 @@ resolve_prior.prior_normal <- function(prior, design, summary) {
   } else {
     parts <- scaled_eigen(per_coefficient(prior$cov, design, "cov"), design, "cov")
     varying <- parts$values > 0
-    form <- list(
-      penalty = 1 / parts$values[varying],
-      transform = matrix(0, length(design$names), sum(varying))
-    )
-    form$transform[parts$used, ] <- parts$scale * parts$vectors[, varying]
+    root <- matrix(0, length(design$names), sum(varying))
+    root[parts$used, ] <- parts$scale * parts$vectors[, varying]
+    form <- list(penalty = 1 / parts$values[varying], transform = dense_transform(root))
   }
   gaussian_prior(design, form, lambda, prior_mean(prior$mean, design), absolute = TRUE)
 }

@@ -17,11 +17,11 @@
 prior_polynomial <- function(
   lambda = NULL,
   intercept_variance = Inf,
-  standardize = is.null(lambda)
+  standardize = if (is.null(lambda)) "balanced" else FALSE
 ) {
   check_hyperparameter(lambda, "lambda", zero = TRUE)
   check_positive(intercept_variance, "intercept_variance", infinite = TRUE)
-  check_flag(standardize, "standardize")
+  check_standardize(standardize)
   new_prior(
     "prior_polynomial",
     lambda = lambda %||% hyper_half_cauchy(1),
@@ -42,11 +42,7 @@ resolve_prior.prior_polynomial <- function(prior, design, summary) {
   )
   degrees <- as.double(unlist(degrees, use.names = FALSE))
   degrees <- c(if (design$intercept) 0, replace(degrees, degrees == 0, 1))
-  form <- list(penalty = shrinkage_penalty(degrees, prior$standardize, design, summary))
-  gaussian_prior(
-    design,
-    form,
-    scale_parameter(prior$lambda, "lambda", 1),
-    precision = (design$assign == 0) / prior$intercept_variance
-  )
+  precision <- (design$assign == 0) / prior$intercept_variance
+  form <- shrinkage_form(degrees, prior$standardize, design, summary, precision > 0)
+  gaussian_prior(design, form, scale_parameter(prior$lambda, "lambda", 1), precision = precision)
 }

@@ -8,13 +8,24 @@
 #' \eqn{1/\sqrt\lambda} has a half-Cauchy(0, 1) prior and the columns are standardised, so the fit
 #' does not depend on their units.
 #'
+#' @section Standardising:
+#' Coefficients are always reported in the original units. `standardize` says to which columns the
+#' prior applies:
+#'
+#' * `FALSE`: to the columns as given.
+#' * `TRUE`: to the columns scaled to unit weighted norm, after centring if there is an intercept, as
+#'   in textbooks. Constant columns are left alone.
+#' * `"balanced"`: likewise, with two differences. A column that mostly holds one value is scaled by
+#'   half the size of its steps from that value, in place of its small standard deviation, so a rare
+#'   indicator is shrunk as a common one is. And the prior is put on an effect for every level of a
+#'   factor, so predictions do not depend on the reference level or the contrasts. A factor whose
+#'   coefficients you give different penalties keeps its coding.
+#'
 #' @param lambda A number of at least 0, a [hyper] prior, or `NULL` for the default.
 #' @param penalty A numeric vector or a positive semi-definite matrix, for all the coefficients or
 #'   for all but the intercept. The default is 1 for each slope and 0 for the intercept. Named
 #'   values override only their own entries, so `c("(Intercept)" = 1)` gives \eqn{\lambda I}.
-#' @param standardize `TRUE` or `FALSE`: whether the prior applies to columns scaled to unit
-#'   weighted norm, after centring if there is an intercept. Constant columns are left alone.
-#'   Coefficients are always reported in the original units.
+#' @param standardize `FALSE`, `TRUE` or `"balanced"`; see *Standardising* in [prior_ridge()].
 #' @inherit prior_flat return
 #' @family priors
 #' @examples
@@ -22,7 +33,11 @@
 #' bayes_lm(mpg ~ wt + hp, mtcars, prior_ridge(lambda = 2))
 #' bayes_lm(mpg ~ wt + hp, mtcars, prior_ridge(hyper_inv_chisq(4, 1), penalty = c(wt = 0)))
 #' @export
-prior_ridge <- function(lambda = NULL, penalty = NULL, standardize = is.null(lambda)) {
+prior_ridge <- function(
+  lambda = NULL,
+  penalty = NULL,
+  standardize = if (is.null(lambda)) "balanced" else FALSE
+) {
   check_hyperparameter(lambda, "lambda", zero = TRUE)
   if (!is.null(penalty)) {
     check_numbers(
@@ -31,7 +46,7 @@ prior_ridge <- function(lambda = NULL, penalty = NULL, standardize = is.null(lam
       least = if (is.matrix(penalty) && ncol(penalty) > 1) -Inf else 0
     )
   }
-  check_flag(standardize, "standardize")
+  check_standardize(standardize)
   new_prior(
     "prior_ridge",
     lambda = lambda %||% hyper_half_cauchy(1),
@@ -42,10 +57,6 @@ prior_ridge <- function(lambda = NULL, penalty = NULL, standardize = is.null(lam
 
 #' @export
 resolve_prior.prior_ridge <- function(prior, design, summary) {
-  penalty <- shrinkage_penalty(prior$penalty, prior$standardize, design, summary)
-  gaussian_prior(
-    design,
-    precision_form(penalty, design, "penalty"),
-    scale_parameter(prior$lambda, "lambda", 1)
-  )
+  form <- shrinkage_form(prior$penalty, prior$standardize, design, summary)
+  gaussian_prior(design, form, scale_parameter(prior$lambda, "lambda", 1))
 }

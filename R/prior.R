@@ -9,21 +9,27 @@ resolve_prior <- function(prior, design, summary) {
 
 # The coefficients are mean + transform u, and coordinate j of u has a precision of
 # precision[j] + lambda * penalty[j] in units of 1 / sigma^2.
-#   form       the `penalty` and `transform`, as from precision_form()
+#   form       the `penalty` and `transform`, as from precision_form(). The transform is the identity
+#              but for the `columns` of its `changed` coordinates; NULL if there are none.
 #   lambda     a number, or a scale_parameter() to estimate
 #   absolute   whether lambda is further multiplied by sigma^2, which frees the prior from the noise
 gaussian_prior <- function(design, form, lambda = 1, mean = 0, precision = 0, absolute = FALSE) {
   prior <- list(
     mean = rep_len(as.double(mean), length(design$names)),
     penalty = as.double(form$penalty),
-    precision = rep_len(as.double(precision), length(form$penalty)),
+    precision = c(as.double(precision), numeric(length(form$penalty)))[seq_along(form$penalty)],
     transform = form$transform,
     mixed = form$mixed,
+    norms = form$norms,
     lambda = lambda,
     absolute = absolute
   )
   class(prior) <- "gaussian_prior"
   prior
+}
+
+dense_transform <- function(x) {
+  if (!is.null(x)) list(changed = seq_len(ncol(x)), columns = x)
 }
 
 # For each coordinate of a gaussian_prior().
@@ -54,7 +60,7 @@ precision_form <- function(precision, design, arg) {
   transform[parts$used, parts$used] <- parts$vectors / parts$scale
   penalty <- numeric(nrow(precision))
   penalty[parts$used] <- parts$values
-  list(penalty = penalty, transform = transform, mixed = parts$used)
+  list(penalty = penalty, transform = dense_transform(transform), mixed = parts$used)
 }
 
 # The eigendecomposition of a positive semi-definite matrix scaled to a unit diagonal, so that its
@@ -75,7 +81,28 @@ scaled_eigen <- function(x, design, arg) {
     ))
   }
   parts$values[parts$values < 1e-14 * length(scale) * parts$values[1]] <- 0
-  c(parts, list(used = used, scale = scale))
+  c(with_settled_vectors(parts), list(used = used, scale = scale))
+}
+
+# Rounding decides an eigenvector's sign, and the basis for equal eigenvalues, and draws would follow.
+# So each basis is turned to face some fixed vectors.
+with_settled_vectors <- function(parts) {
+  values <- parts$values
+  for (at in split(
+    seq_along(values),
+    cumsum(c(TRUE, -diff(values) > 1e-10 * values[-1]))[seq_along(values)]
+  )) {
+    vectors <- parts$vectors[, at, drop = FALSE]
+    facing <- qr(
+      crossprod(vectors, matrix(cpp_uniforms(length(vectors), c(0, 2)) - 0.5, nrow(vectors))),
+      tol = 0
+    )
+    parts$vectors[, at] <- multiply(
+      vectors,
+      qr.Q(facing) * rep(sign(diag(facing$qr)), each = length(at))
+    )
+  }
+  parts
 }
 
 # Lines a prior's argument up with the coefficients. Names pick coefficients, and those left out
@@ -132,22 +159,4 @@ coefficient_positions <- function(given, size, names, span, problem) {
 
 prior_mean <- function(mean, design) {
   per_coefficient(if (is.matrix(mean)) c(drop(mean)) else mean, design, "mean", default = 0)
-}
-
-# A shrinkage prior's penalty on the columns as given: by default 1 for each slope and 0 for the
-# intercept. Standardising multiplies it by the squares of the columns' norms.
-shrinkage_penalty <- function(penalty, standardize, design, summary) {
-  slopes <- design$assign > 0
-  penalty <- per_coefficient(
-    penalty %||% as.double(slopes),
-    design,
-    "penalty",
-    default = slopes,
-    span = slopes
-  )
-  if (!standardize) {
-    return(penalty)
-  }
-  norms <- column_norms(summary, design$intercept)
-  penalty * if (is.matrix(penalty)) outer(norms, norms) else norms^2
 }

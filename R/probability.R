@@ -55,8 +55,9 @@ chosen_tails.bayes_derived <- function(x, parameter) {
 
 #' @export
 chosen_tails.bayes_fit <- function(x, parameter) {
+  x <- opened(x)
   if (is.numeric(parameter) && !is.null(names(parameter))) {
-    check_fit(x, "x", "bayes_lm")
+    open_fit(x, "x", "bayes_lm")
     check_numbers(parameter, "parameter")
     multipliers <- t(per_coefficient(parameter, x$design, "parameter", default = 0))
     combination <- combination_marginals(x, matrix_columns(multipliers))

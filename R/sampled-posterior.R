@@ -51,24 +51,31 @@ stored_draws <- function(fit, rows) {
   draws
 }
 
-# All the draws in order; or a random selection, which repeats them only once all have been used.
+# Draws are repeated only once all have been used.
 #' @export
-posterior_draws.sampled_posterior <- function(fit, n, seed) {
+posterior_draws.sampled_posterior <- function(fit, n, seed, listed) {
   total <- component_count(fit)
-  stored_draws(fit, if (n == total) TRUE else rep_len(order(cpp_uniforms(total, seed)), n))
+  in_order <- n == total || listed && n < total
+  stored_draws(
+    fit,
+    if (in_order) evenly_spaced(n, total) else rep_len(order(cpp_uniforms(total, seed)), n)
+  )
+}
+
+evenly_spaced <- function(n, total) {
+  ceiling(seq_len(n) * as.double(total) / n)
 }
 
 #' @export
-listed_draws.sampled_posterior <- function(fit, n) {
+available_draws.sampled_posterior <- function(fit, n) {
   total <- component_count(fit)
   if (n > total) {
     cli::cli_inform(
       "The fit has {total} draws, so all are returned. For more, fit again with
-      {.code mcmc_control(draws = {n})}."
+      {.code mcmc_control(draws = {format(n, scientific = FALSE)})}."
     )
   }
-  n <- min(n, total)
-  stored_draws(fit, ceiling(seq_len(n) * total / n))
+  min(n, total)
 }
 
 #' @export
@@ -79,7 +86,7 @@ scale_distributions.sampled_posterior <- function(fit) {
 }
 
 #' @export
-log_evidence.sampled_posterior <- function(fit) {
+posterior_evidence.sampled_posterior <- function(fit) {
   refuse(c(
     "The evidence of a sampled fit has no closed form.",
     i = "Compare it by {.fn leave_one_out} instead, or use {.fn prior_ridge} or {.fn prior_g}."
@@ -87,7 +94,7 @@ log_evidence.sampled_posterior <- function(fit) {
 }
 
 #' @export
-lambda_posterior.sampled_posterior <- function(fit) {
+shrinkage_density.sampled_posterior <- function(fit) {
   bins <- graphics::hist(log(scale_distributions(fit)[[2]]$draws), breaks = 40, plot = FALSE)
   out <- data.frame(
     exp(bins$mids),

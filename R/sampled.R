@@ -10,7 +10,7 @@ check_penalty_factors <- function(penalty) {
 # Slope j has the scale sigma^noise_power * theta^theta_power / penalty[j], where theta is the
 # prior's argument `name`.
 sparse_prior <- function(family, prior, design, summary, name, theta_power, noise_power) {
-  penalty <- shrinkage_penalty(
+  form <- shrinkage_form(
     if (!is.null(prior$penalty)) prior$penalty^2,
     prior$standardize,
     design,
@@ -18,7 +18,7 @@ sparse_prior <- function(family, prior, design, summary, name, theta_power, nois
   )
   structure(
     c(
-      unclass(gaussian_prior(design, list(penalty = penalty))),
+      unclass(gaussian_prior(design, form)),
       list(
         family = family,
         name = name,
@@ -69,7 +69,11 @@ fit_posterior.sparse_prior <- function(prior, fit) {
   p <- length(fit$design$names)
   colnames(run$diagnostics) <- c("rhat", "ess_bulk", "ess_tail")
   run$diagnostics[is.na(run$diagnostics)] <- NA
-  model$converged <- check_convergence(run, c(fit$design$names, model$scales), fit$control)
+  model$converged <- check_convergence(
+    run,
+    make.unique(c(fit$design$names, model$scales)),
+    fit$control
+  )
   structure(
     c(
       model,
@@ -77,7 +81,7 @@ fit_posterior.sparse_prior <- function(prior, fit) {
       list(
         chains = fit$control$chains,
         aliased = curve$aliased,
-        coefficients = sampled_means(run$draws, prior, fit),
+        coefficients = run$means,
         sigma = sqrt(stats::median(run$draws[, p + 1]))
       )
     ),
@@ -134,18 +138,6 @@ run_chains <- function(model, fit, sigma2, df, can_collapse) {
     local_progress("Sampling"),
     conjugate_runtime()
   )
-}
-
-# The data say nothing of a constant column beside a flat intercept. Its draws are its prior's,
-# which need have no mean, so it takes that prior's centre and leaves the intercept alone.
-sampled_means <- function(draws, prior, fit) {
-  means <- colMeans(draws)[seq_along(prior$mean)]
-  if (fit$design$intercept && prior$penalty[1] == 0) {
-    idle <- which(prior$penalty > 0 & fit$summary$spread[seq_along(means)] == 0)
-    means[1] <- means[1] + sum(means[idle] * fit$summary$mean[idle])
-    means[idle] <- 0
-  }
-  means
 }
 
 check_convergence <- function(run, names, control) {

@@ -16,16 +16,58 @@ new_selection <- function(weights, subset, na_action) {
   )
 }
 
+# The selection of further rows. Its `weights` and `subset` are each a quosure, or one of the design's
+# frozen expressions: where the user repeats it or, if it is `inherited`, gives none.
+later_selection <- function(design, selection, columns, inherited = c("weights", "subset")) {
+  for (name in c("weights", "subset")) {
+    selection[name] <- list(
+      if (!is.null(selection[[name]])) {
+        repeated_column(design[[name]], selection[[name]], columns) %||% selection[[name]]
+      } else if (name %in% inherited) {
+        design[[name]]
+      }
+    )
+  }
+  if (!isTRUE(selection$na_given) && length(inherited) > 0) {
+    selection["na_action"] <- list(design$na_action)
+  }
+  selection
+}
+
+selected_value <- function(selection, name, data, arg = "data", required = TRUE) {
+  given <- selection[[name]]
+  if (is.null(given) || rlang::is_quosure(given)) {
+    return(evaluate_in(given, data))
+  }
+  value <- frozen_value(given, data)
+  if (is.null(value) && required) {
+    refuse(c(
+      "The fit has the {name} {.code {names(given$expressions)}}, which {.arg {arg}} does not
+      provide.",
+      i = if (name == "weights") {
+        "Add their columns, or give {.arg weights}."
+      } else {
+        "Add its columns."
+      }
+    ))
+  }
+  value
+}
+
 # The design, with what it takes to select later rows in the same way.
 with_selection <- function(design, selection, data, rows) {
+  freeze <- function(given) {
+    if (!rlang::is_quosure(given)) {
+      return(given)
+    }
+    freeze_column(given, data, evaluate_in(given, data))
+  }
   if (!is.null(rows$weights)) {
-    design$weights <- column_formula(selection$weights, data)
+    design$weights <- freeze(selection$weights)
   }
   # A condition on the columns holds for later rows too. Row numbers do not.
-  conditional <- !is.null(selection$subset) &&
-    isTRUE(rows$by_condition) &&
-    any(all.vars(selection$subset) %in% names(data))
-  design$subset <- if (conditional) column_formula(selection$subset, data)
+  subset <- if (isTRUE(rows$by_condition)) freeze(selection$subset)
+  design$subset <- if (any(names(subset$inputs) %in% names(data))) subset
   design$na_action <- lasting_na_action(selection$na_action)
   design
 }
@@ -41,24 +83,30 @@ apply_selection <- function(rows, selection, data) {
 
 evaluate_in <- function(quosure, data) {
   if (!is.null(quosure)) {
-    rlang::eval_tidy(
-      quosure,
-      if (!is.null(data)) as.list(data)[intersect(all.vars(quosure), names(data))]
-    )
+    # A name in a string, as in .data[["w"]], is a column too.
+    names <- intersect(c(all.vars(quosure), strings_in(rlang::quo_squash(quosure))), names(data))
+    rlang::eval_tidy(quosure, if (length(names) > 0) find_objects(names, data, emptyenv()))
   }
 }
 
 # An `na.action` in a form that a fit can keep for later rows.
 lasting_na_action <- function(action) {
+  usual <- c("na.omit", "na.exclude", "na.fail", "na.pass")
   if (is.character(action)) {
-    return(action)
+    return(
+      if (action[1] %in% usual) {
+        action
+      } else {
+        copy_object(get0(action[1], globalenv(), "function")) %||% action
+      }
+    )
   }
-  for (name in c("na.omit", "na.exclude", "na.fail", "na.pass")) {
+  for (name in usual) {
     if (identical(action, getExportedValue("stats", name))) {
       return(name)
     }
   }
-  if (is.function(action)) detach_function(action, "na.action") else action
+  copy_object(action)
 }
 
 # Applies `subset`, `weights` and `na.action` as lm() does, without copying the columns.

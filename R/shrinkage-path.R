@@ -29,9 +29,11 @@ shrinkage_path <- function(x, y = NULL, prior = NULL, lambda = NULL, data = y, .
   if (inherits(x, "bayes_lm")) {
     if (inherits(y, "conjugate_prior")) {
       prior <- y
+    } else if (!is.null(data)) {
+      refuse("A fit has its data already. For other data, give {.fn shrinkage_path} the formula.")
     }
     check_no_dots(...)
-    fit <- x
+    fit <- opened(x)
   } else {
     fit <- if (inherits(x, c("formula", "data_summary"))) {
       bayes_lm(x, data, no_prior(), ...)
@@ -59,11 +61,11 @@ shrinkage_path <- function(x, y = NULL, prior = NULL, lambda = NULL, data = y, .
       prior$standardize <- FALSE
     }
   }
-  path <- solve_path(resolve_prior(prior, fit$design, fit$summary), fit$summary, lambda)
+  resolved <- resolve_prior(prior, fit$design, fit$summary)
+  path <- solve_path(resolved, fit$summary, lambda)
   colnames(path$coefficients) <- fit$design$names
-  norms <- if (prior$standardize) column_norms(fit$summary, fit$design$intercept)
   structure(
-    c(path, list(prior = prior, slopes = fit$design$assign > 0, norms = norms)),
+    c(path, list(prior = prior, slopes = fit$design$assign > 0, norms = resolved$norms)),
     class = "shrinkage_path"
   )
 }
@@ -120,6 +122,7 @@ coef.shrinkage_path <- function(object, ...) {
 
 #' @export
 print.shrinkage_path <- function(x, digits = 3, ...) {
+  check_print_dots(...)
   cat("Path of ", class(x$prior)[1], "() over ", length(x$lambda), " values of lambda", sep = "")
   cat(if (!is.null(x$norms)) ", on standardised columns", "\n\n", sep = "")
   rows <- unique(round(seq(1, length(x$lambda), length.out = 6)))

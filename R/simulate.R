@@ -15,17 +15,10 @@
 #' head(simulate(fit, 3, seed = 1))
 #' @export
 simulate.bayes_fit <- function(object, nsim = 1, seed = NULL, newdata = NULL, weights = NULL, ...) {
+  object <- opened(object)
   check_no_dots(...)
   check_count(nsim, "nsim")
-  if (!is.null(seed)) {
-    check_that(
-      is_number(seed) && abs(seed) <= .Machine$integer.max,
-      seed,
-      "seed",
-      "a whole number or NULL"
-    )
-    withr::local_seed(seed)
-  }
+  local_user_seed(seed)
   batches <- with_prediction_weights(object, rows_to_predict(object, newdata), newdata, weights)
   y <- stats::napredict(
     omitted_rows(batches),
@@ -39,6 +32,14 @@ simulate.bayes_fit <- function(object, nsim = 1, seed = NULL, newdata = NULL, we
   }
   rownames(y) <- NULL
   structure(as.data.frame(y), row.names = labels, seed = seed)
+}
+
+local_user_seed <- function(seed, .envir = parent.frame()) {
+  if (!is.null(seed)) {
+    ok <- is_number(seed) && abs(seed) <= .Machine$integer.max
+    check_that(ok, seed, "seed", "a whole number or NULL")
+    withr::local_seed(seed, .local_envir = .envir)
+  }
 }
 
 # Adds noise to function_draws().

@@ -13,14 +13,15 @@ spark_source <- function(table) {
     sample = function(columns) {
       stats::setNames(as.data.frame(dplyr::collect(utils::head(select(columns), 100))), columns)
     },
-    fold = function(columns, f, combine, job, label) {
+    fold = function(columns, f, combine, job, label, last = FALSE) {
       selected <- select(columns)
-      task <- list(
-        f = f,
-        job = job,
-        columns = columns,
-        types = vapply(dplyr::collect(utils::head(selected, 0)), function(x) class(x)[1], "")
-      )
+      types <- vapply(sparklyr::sdf_schema(selected), `[[`, "", "type")
+      # sparklyr's workers cannot receive timestamps, so they travel as seconds.
+      for (name in names(which(types == "TimestampType"))) {
+        seconds <- stats::setNames(list(call("as.double", as.name(name))), name)
+        selected <- dplyr::mutate(selected, !!!seconds)
+      }
+      task <- list(f = f, job = job, columns = columns, options = worker_options(), types = types)
       on_partition <- function(data, context) {
         .libPaths(c(.libPaths(), context$libraries))
         asNamespace("conjugate")$run_partition(data, unserialize(context$task))
@@ -56,6 +57,7 @@ spark_source <- function(table) {
 }
 
 run_partition <- function(data, task) {
+  withr::local_options(task$options)
   found <- tryCatch(
     {
       data <- stats::setNames(
@@ -69,11 +71,11 @@ run_partition <- function(data, task) {
   data.frame(result = paste(serialize(found, NULL), collapse = ""))
 }
 
-# Workers can receive dates and times as plain numbers.
+# Workers receive dates and times as plain numbers.
 restore_spark_type <- function(x, type) {
-  if (is.numeric(x) && type == "Date") {
+  if (is.numeric(x) && type == "DateType") {
     .Date(x)
-  } else if (is.numeric(x) && type == "POSIXct") {
+  } else if (is.numeric(x) && type == "TimestampType") {
     .POSIXct(x)
   } else {
     x

@@ -1,8 +1,8 @@
 # A source gives its rows a chunk at a time, as often as it is asked:
 #   names()            its columns
 #   sample(columns)    a few rows, with a value in every column that has one
-#   fold               of (columns, f, combine, job, label): f(chunk, job) of every chunk, joined
-#                      by combine(a, b, job)
+#   fold               of (columns, f, combine, job, label, last): f(chunk, job) of every chunk,
+#                      joined by combine(a, b, job). `last` says that no other pass will follow.
 
 is_source <- function(data) {
   inherits(
@@ -14,24 +14,31 @@ is_source <- function(data) {
       "DBIResult",
       "Dataset",
       "arrow_dplyr_query",
-      "ArrowTabular"
+      "ArrowTabular",
+      "RecordBatchReader"
     )
   )
 }
 
-# NULL for data in memory.
-as_source <- function(data) {
+# A source that lasts until the calling function returns. It will be asked only for columns that are
+# in `used`, unless that has a dot.
+local_source <- function(data, used, .envir = parent.frame()) {
   if (inherits(data, "conjugate_chunks")) {
     chunk_source(data$x, data$read)
   } else if (inherits(data, "tbl_spark")) {
     spark_source(data)
   } else if (inherits(data, "tbl_sql")) {
-    database_source(dbplyr::remote_con(data), dbplyr::sql_render(data))
+    table_source(data)
   } else if (inherits(data, "DBIResult")) {
-    result_source(data)
-  } else if (is_source(data)) {
-    arrow_source(data)
+    result_source(data, used, .envir)
+  } else {
+    arrow_source(data, used, .envir)
   }
+}
+
+# The options that another process must share to read a chunk as this one would.
+worker_options <- function() {
+  options("conjugate.build", "conjugate.threads", "conjugate.memory", "scipen", "OutDec")
 }
 
 # Runs `code`, naming the chunk in any error or warning.
@@ -53,7 +60,11 @@ join_results <- function(a, b, combine, job) {
 
 # The first row, and the first with a value in each column.
 chunk_sample <- function(data, job = NULL) {
-  first <- vapply(data, function(x) if (is.na(x[1])) which.max(!is.na(x)) %% NROW(x) else 1L, 0)
+  first <- vapply(
+    data,
+    function(x) if (is.atomic(x) && is.na(x[1])) which.max(!is.na(x)) %% NROW(x) else 1L,
+    0
+  )
   rows <- unique(c(1, replace(first, first == 0, nrow(data))))
   as_frame(lapply(data, take, rows), length(rows))
 }
@@ -61,7 +72,7 @@ chunk_sample <- function(data, job = NULL) {
 # Asks for the samples of chunks in turn, until each column has shown its type.
 gather_sample <- function(next_sample, columns) {
   sample <- list()
-  blank <- function(x) is.null(x) || is.logical(x) && all(is.na(x))
+  blank <- function(x) all(is.na(x))
   while (any(vapply(sample[columns], blank, NA))) {
     found <- next_sample()
     if (is.null(found)) {
@@ -74,11 +85,11 @@ gather_sample <- function(next_sample, columns) {
   as_frame(lapply(sample, function(x) take(x, rep_len(seq_len(NROW(x)), size))), size)
 }
 
-# A source from open(columns), which returns the functions `fetch`, for the next data frame or NULL,
+# A source from open(columns, last), which returns the functions `fetch`, for the next data frame or NULL,
 # and `close`.
 sequential_source <- function(names, open) {
-  with_reader <- function(columns, use) {
-    reader <- in_chunk("the data", open(columns))
+  with_reader <- function(columns, last, use) {
+    reader <- in_chunk("the data", open(columns, last))
     on.exit(reader$close())
     count <- done <- 0
     use(function(f, job) {
@@ -94,7 +105,7 @@ sequential_source <- function(names, open) {
   list(
     names = function() names,
     sample = function(columns) {
-      with_reader(columns, function(advance) {
+      with_reader(columns, FALSE, function(advance) {
         gather_sample(
           function() {
             step <- advance(chunk_sample, NULL)
@@ -104,9 +115,9 @@ sequential_source <- function(names, open) {
         )
       })
     },
-    fold = function(columns, f, combine, job, label) {
+    fold = function(columns, f, combine, job, label, last = FALSE) {
       progress <- local_progress(paste0(label, ", rows"))
-      with_reader(columns, function(advance) {
+      with_reader(columns, last, function(advance) {
         total <- NULL
         while (!is.null(step <- advance(f, job))) {
           total <- join_results(total, step$result, combine, job)
@@ -118,61 +129,34 @@ sequential_source <- function(names, open) {
   )
 }
 
-arrow_batches <- function(reader, close = function() reader$Close()) {
-  list(
-    fetch = function() if (!is.null(batch <- reader$read_next_batch())) as.data.frame(batch),
-    close = close
-  )
-}
-
-arrow_source <- function(data) {
-  rlang::check_installed(c("arrow", "dplyr"), "to read an Arrow dataset.")
-  sequential_source(names(data), function(columns) {
-    arrow_batches(arrow::as_record_batch_reader(dplyr::select(data, dplyr::all_of(columns))))
-  })
-}
-
-result_source <- function(result) {
-  connection <- Find(function(x) inherits(x, "DBIConnection"), attributes(result))
-  if (is.null(connection)) {
-    refuse(
-      "This result does not lead back to its connection. Pass
-      {.code dplyr::tbl(con, dplyr::sql(query))}."
-    )
-  }
-  statement <- DBI::dbGetStatement(result)
-  DBI::dbClearResult(result)
-  database_source(connection, statement)
-}
-
-database_source <- function(connection, statement) {
-  select <- function(what) {
-    paste0("SELECT ", what, " FROM (\n", sub("[; \n]+$", "", statement), "\n) conjugate_rows")
-  }
-  names <- names(in_chunk(
-    "the query",
-    DBI::dbGetQuery(connection, paste(select("*"), "WHERE 0 = 1"))
-  ))
-  sequential_source(names, function(columns) {
-    query <- select(paste(DBI::dbQuoteIdentifier(connection, columns), collapse = ", "))
-    # DuckDB streams a result only through Arrow; otherwise it would hold all the rows.
-    if (inherits(connection, "duckdb_connection") && rlang::is_installed("arrow")) {
-      result <- DBI::dbSendQuery(connection, query, arrow = TRUE)
-      return(arrow_batches(duckdb::duckdb_fetch_record_batch(result, 1e5), function() {
-        DBI::dbClearResult(result)
-      }))
-    }
-    result <- DBI::dbSendQuery(connection, query)
+# A source from a `fetch` that gives its rows only once. Unless it is the last, a pass leaves the
+# columns in `used` in temporary files for the next.
+replayed_source <- function(names, fetch, used, .envir) {
+  folder <- withr::local_tempdir(.local_envir = .envir)
+  kept <- 0
+  finished <- FALSE
+  sequential_source(names, function(columns, last) {
+    at <- 0
     list(
-      # A driver warns when it coerces a value to the column's type, as SQLite turns "n/a" into 0.
       fetch = function() {
-        if (!DBI::dbHasCompleted(result)) {
-          withCallingHandlers(DBI::dbFetch(result, 1e5), warning = function(w) {
-            stop(conditionMessage(w), call. = FALSE)
-          })
+        at <<- at + 1
+        path <- file.path(folder, format(at, scientific = FALSE))
+        if (at <= kept) {
+          return(readRDS(path))
         }
+        data <- if (!finished) fetch()
+        finished <<- is.null(data)
+        if (!finished && !last) {
+          saveRDS(
+            as_frame(.subset(data, names(data) %in% used | "." %in% used), nrow(data)),
+            path,
+            compress = FALSE
+          )
+          kept <<- at
+        }
+        data
       },
-      close = function() DBI::dbClearResult(result)
+      close = function() NULL
     )
   })
 }

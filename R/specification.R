@@ -11,6 +11,7 @@ format.conjugate_specification <- function(x, ...) {
 
 #' @export
 print.conjugate_specification <- function(x, ...) {
+  check_print_dots(...)
   cat(format(x), "\n", sep = "")
   invisible(x)
 }

@@ -2,8 +2,11 @@
 # innermost such calls. All that they need of a column is its range and a Gauss rule: a few weighted
 # points with the same moments as the column, which merge without loss.
 
-freeze_over_source <- function(expressions, env, source) {
-  columns <- source$names()
+# Returns the expressions of `schema`, frozen.
+freeze_over_source <- function(schema, source) {
+  env <- schema$env
+  columns <- names(schema$inputs)
+  expressions <- lapply(schema$expressions, freeze_clock, columns, env)
   repeat {
     calls <- unique(unlist(lapply(expressions, innermost_open_calls, columns, env)))
     if (length(calls) == 0) {
@@ -15,10 +18,10 @@ freeze_over_source <- function(expressions, env, source) {
     job <- list(
       arguments = arguments,
       points = rep(vapply(plans, `[[`, 0, "points"), counts),
-      env = env
+      schema = schema
     )
-    needed <- intersect(unlist(lapply(arguments, all.vars)), columns)
-    rules <- source$fold(needed, chunk_rules, merge_rules, job, "Finding bases")
+    job$columns <- intersect(unlist(lapply(arguments, all.vars)), columns)
+    rules <- source$fold(job$columns, chunk_rules, merge_rules, job, "Finding bases")
     frozen <- Map(
       function(plan, found) plan$freeze(found),
       plans,
@@ -26,6 +29,14 @@ freeze_over_source <- function(expressions, env, source) {
     )
     expressions <- lapply(expressions, replace_calls, calls, frozen)
   }
+}
+
+freeze_clock <- function(expression, columns, env) {
+  if (!any(clock_readers %in% all.names(expression))) {
+    return(expression)
+  }
+  evaluate <- function(call) if (!any(all.vars(call) %in% columns)) eval(call, env)
+  freeze_call(expression, NULL, evaluate, NULL, 0)
 }
 
 innermost_open_calls <- function(expression, columns, env) {
@@ -123,7 +134,7 @@ freezing_plan <- function(call, columns, env) {
   }
   plan$freeze <- if (name %in% column_summaries) {
     if (
-      !name %in% c("mean", "sd", "var", "min", "max", "range") ||
+      !name %in% c("mean", "sd", "var", "min", "max", "range", "sum", "length") ||
         any(rlang::names2(given) != "na.rm")
     ) {
       inexact("Write its value as a number.")
@@ -153,18 +164,22 @@ freezing_plan <- function(call, columns, env) {
 
 column_statistic <- function(name, rule, na_rm) {
   n <- sum(rule$weight)
+  if (name == "length") {
+    return(round(n) + rule$missing)
+  }
   mean <- sum(rule$weight * rule$node) / n
   variance <- sum(rule$weight * (rule$node - mean)^2) / (n - 1)
   value <- switch(
     name,
     mean = rule$origin + mean,
+    sum = n * (rule$origin + mean),
     var = variance,
     sd = sqrt(variance),
     min = rule$range[1],
     max = rule$range[2],
     range = rule$range
   )
-  if (rule$missing && !na_rm) value * NA else value
+  if (rule$missing > 0 && !na_rm) value * NA else value
 }
 
 freeze_scale <- function(call, rule, given) {
@@ -181,7 +196,7 @@ freeze_scale <- function(call, rule, given) {
 freeze_poly <- function(call, rules, degree) {
   coefs <- lapply(rules, function(rule) {
     found <- cpp_recurrence(rule$node, rule$weight, degree + 1)
-    if (rule$missing || length(found$centre) <= degree) {
+    if (rule$missing > 0 || length(found$centre) <= degree) {
       refuse(
         "{.code {deparse1(call)}} needs no missing values, and more distinct values than its
         degree."
@@ -202,10 +217,10 @@ gauss_rule <- function(x, weight, origin, points) {
 }
 
 chunk_rules <- function(data, job) {
-  inputs <- find_objects(names(data), data, emptyenv())
+  inputs <- conformed_inputs(job$schema, data, job$columns)
   Map(
     function(argument, points) {
-      x <- eval(argument, inputs, job$env)
+      x <- plain_values(evaluate_term(argument, inputs, job$schema$env))
       name <- deparse1(argument)
       if (is.character(x) || is.factor(x)) {
         check_not_numbers(x, name, 0)
@@ -222,7 +237,7 @@ chunk_rules <- function(data, job) {
       origin <- if (length(known) > 0) mean(known) else 0
       c(
         gauss_rule(known - origin, rep(1, length(known)), origin, points),
-        list(range = c(min(known, Inf), max(known, -Inf)), missing = anyNA(x))
+        list(range = c(min(known, Inf), max(known, -Inf)), missing = as.double(sum(is.na(x))))
       )
     },
     job$arguments,
@@ -238,7 +253,7 @@ merge_rules <- function(a, b, job) {
         gauss_rule(c(x$node, y$origin - origin + y$node), c(x$weight, y$weight), origin, points),
         list(
           range = c(min(x$range[1], y$range[1]), max(x$range[2], y$range[2])),
-          missing = x$missing || y$missing
+          missing = x$missing + y$missing
         )
       )
     },

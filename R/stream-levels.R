@@ -16,9 +16,15 @@ with_found_levels <- function(design, name, found) {
   variable
 }
 
-chunk_levels <- function(data, design) {
-  rows <- chunk_rows(data, design)
-  factors <- rows$values[factor_names(design)]
+# The factors whose levels depend on the data.
+labelled_names <- function(design) {
+  names(Filter(Negate(is_flag), design$variables[factor_names(design)]))
+}
+
+chunk_levels <- function(data, job) {
+  design <- job$design
+  rows <- chunk_rows(data, job)
+  factors <- rows$values[labelled_names(design)]
   for (name in names(Filter(is.name, design$expressions[names(factors)]))) {
     column <- data[[as.character(design$expressions[[name]])]]
     if (is.character(column) || is.factor(column)) {
@@ -37,7 +43,7 @@ chunk_levels <- function(data, design) {
   )
 }
 
-merge_levels <- function(a, b, design) {
+merge_levels <- function(a, b, job) {
   levels <- Map(union, a$levels, b$levels)
   check_memory(
     2 * max(lengths(levels))^2,

@@ -1,5 +1,5 @@
 # Builds a design and its summary from a source, in as few passes as the formula allows. Workers are
-# sent the design, which holds its `subset` and `weights` as formulas.
+# sent the design, which holds its `subset` and `weights`.
 
 # The design with its bases frozen, and its variables as they appear in a few rows.
 stream_design <- function(formula, source, selection, offset) {
@@ -9,84 +9,114 @@ stream_design <- function(formula, source, selection, offset) {
     list2DF(stats::setNames(rep(list(numeric()), length(names)), names)),
     offset
   )
-  code <- as.expression(design$expressions)
-  used <- names_in(code)
-  columns <- intersect(used, names)
   for (name in setdiff(symbol_names(design$expressions), names)) {
     refuse("{.var {name}} is not a column of the data, which has {some(names)}.")
   }
-  design$env <- capture_environment(
-    setdiff(used, columns),
-    design$env,
-    setdiff(all.names(code), used)
-  )
-  environment(design$terms) <- design$env
-  for (name in intersect(c("relevel", "reorder", "droplevels"), all.names(code))) {
+  for (name in intersect(
+    c("relevel", "reorder", "droplevels"),
+    all.names(as.expression(design$expressions))
+  )) {
     refuse(
       "{.fn {name}} depends on the levels that a chunk happens to have. Write
       {.code factor(g, levels = c(...))}."
     )
   }
-  design$na_action <- lasting_na_action(selection$na_action)
+  columns <- intersect(names_in(design$expressions), names)
   sample <- source$sample(columns)
-  if (nrow(sample) == 0) {
-    refuse("There are no rows to fit. Check {.arg data}.")
+  design <- freeze_from_source(design, sample, source)
+  environment(design$terms) <- design$env
+  values <- sample_values(sample, design)
+  # A term that is missing shows nothing of its type.
+  if (any(vapply(values, function(x) all(is.na(x)), NA))) {
+    values <- source$fold(
+      columns,
+      complete_values,
+      function(a, b, job) a,
+      design,
+      "Finding types"
+    ) %||%
+      values
   }
-  inputs <- find_objects(columns, sample, emptyenv())
-  design$inputs <- input_types(inputs)
-  design$expressions <- freeze_over_source(design$expressions, design$env, source)
-
-  values <- evaluate_new_variables(design, design$expressions, inputs, nrow(sample))
-  check_variables(values, nrow(sample))
-  check_response(values[[1]], names(values)[1])
+  check_response(values[[1]], design$expressions[[1]], names(values)[1])
   text <- names(Filter(is.character, values))
   values[text] <- lapply(values[text], factor)
   design$variables <- describe_variables(design, values[predictor_names(design)], NULL, text)
   with_stream_selection(design, selection, source)
 }
 
+# As freeze_expressions() does for data in memory.
+freeze_from_source <- function(frozen, sample, source) {
+  if (nrow(sample) == 0) {
+    refuse("There are no rows to fit. Check {.arg data}.")
+  }
+  inputs <- find_objects(names(sample), sample, emptyenv())
+  frozen$env <- capture_environment(Filter(is.call, frozen$expressions), frozen$env, names(inputs))
+  written <- frozen$expressions
+  frozen$expressions <- freeze_over_source(with_schema(frozen, inputs), source)
+  frozen$took <- names(written)[!as.logical(Map(identical, written, frozen$expressions))]
+  with_schema(frozen, inputs)
+}
+
+sample_values <- function(data, design) {
+  inputs <- conformed_inputs(design, data, names(design$inputs))
+  values <- evaluate_new_variables(design, design$expressions, inputs, nrow(data))
+  check_variables(values, nrow(data))
+  values
+}
+
+complete_values <- function(data, design) {
+  values <- sample_values(data, design)
+  at <- utils::head(which(do.call(stats::complete.cases, unname(values))), 2)
+  if (length(at) > 0) lapply(values, take, at)
+}
+
 with_stream_selection <- function(design, selection, source) {
   for (name in c("weights", "subset")) {
-    quosure <- selection[[name]]
-    if (is.null(quosure)) {
-      next
-    }
-    if (!any(all.vars(quosure) %in% source$names())) {
-      if (is.null(evaluate_in(quosure, NULL))) {
-        next
+    given <- selection[[name]]
+    if (rlang::is_quosure(given)) {
+      columns <- intersect(all.vars(given), source$names())
+      if (length(columns) == 0 && !is.null(evaluate_in(given, NULL))) {
+        refuse(
+          "With data that arrive in chunks, {.arg {name}} must be computed from their columns."
+        )
       }
-      refuse("With data that arrive in chunks, {.arg {name}} must be computed from their columns.")
+      expression <- rlang::quo_squash(given)
+      frozen <- list(
+        expressions = stats::setNames(list(expression), deparse1(expression)),
+        env = rlang::quo_get_env(given)
+      )
+      given <- if (length(columns) > 0) freeze_from_source(frozen, source$sample(columns), source)
     }
-    expression <- rlang::quo_squash(quosure)
-    env <- capture_environment(
-      setdiff(all.vars(expression), source$names()),
-      rlang::quo_get_env(quosure),
-      setdiff(all.names(expression), all.vars(expression))
-    )
-    design[[name]] <- rlang::new_formula(
-      NULL,
-      freeze_over_source(list(expression), env, source)[[1]],
-      env
-    )
+    design[[name]] <- given
   }
+  design$na_action <- lasting_na_action(selection$na_action)
   design
 }
 
 # With `known`, the design's levels and codings are an earlier summary's, and are only extended.
 summarise_source <- function(design, source, contrasts = NULL, known = FALSE) {
   columns <- union(
-    names(design$inputs),
-    intersect(c(all.vars(design$weights), all.vars(design$subset)), source$names())
+    predictor_inputs(
+      design,
+      c(names(design$expressions)[1], names(design$variables), design$offsets)
+    ),
+    intersect(design_inputs(design), source$names())
   )
   found <- list(n = 1e9)
-  if (length(factor_names(design)) > 0) {
-    found <- source$fold(columns, chunk_levels, merge_levels, design, "Finding levels")
+  if (length(labelled_names(design)) > 0) {
+    found <- source$fold(
+      columns,
+      chunk_levels,
+      merge_levels,
+      list(design = design, known = known),
+      "Finding levels"
+    )
     check_any_rows(found)
   }
   design <- if (known) {
     extend_design(
       design,
-      Filter(length, Map(setdiff, found$levels, design_levels(design))),
+      Filter(length, Map(setdiff, found$levels, design_levels(design)[names(found$levels)])),
       found$declared,
       found$n
     )
@@ -96,7 +126,14 @@ summarise_source <- function(design, source, contrasts = NULL, known = FALSE) {
     }
     code_design(design, min(found$n, 1e9), contrasts)
   }
-  total <- source$fold(columns, chunk_summary, merge_chunk_summaries, design, "Reading")
+  total <- source$fold(
+    columns,
+    chunk_summary,
+    merge_chunk_summaries,
+    list(design = design, known = known),
+    "Reading",
+    last = TRUE
+  )
   if (!is.null(found$read) && found$read != total$read) {
     refuse(
       "The data had {found$read} rows on one pass and {total$read} on the next. They must not
@@ -116,47 +153,53 @@ check_any_rows <- function(found) {
   }
 }
 
-chunk_rows <- function(data, design) {
-  rows <- read_new_rows(design, data, response = TRUE, arg = "data")
-  row_wise <- function(formula, name) {
-    if (!is.null(formula)) {
-      inputs <- find_objects(
-        setdiff(all.vars(formula), names(environment(formula))),
-        data,
-        emptyenv()
-      )
-      value <- eval(formula[[2]], inputs, environment(formula))
-      check_row_wise(formula[[2]], value, inputs, environment(formula), name)
-      value
+# `job` has the `design`, and whether that is `known` from earlier data.
+chunk_rows <- function(data, job) {
+  design <- job$design
+  if (!job$known) {
+    design$took <- NULL
+  }
+  rows <- read_further_rows(design, data, later_selection(design, list()), "data")
+  check_that(
+    is.null(design$subset) || rows$by_condition,
+    rows$index,
+    "subset",
+    "a condition on the columns"
+  )
+  check_row_wise(design, data, if (rows$size == nrow(data)) rows$values)
+  check_row_wise(design$weights, data)
+  check_row_wise(design$subset, data)
+  rows
+}
+
+# The probe needs the values in the whole chunk, as `values` has them for the design's variables.
+check_row_wise <- function(frozen, data, values = NULL) {
+  for (name in names(Filter(is.call, frozen$expressions))) {
+    expression <- frozen$expressions[[name]]
+    used <- predictor_inputs(frozen, name)
+    if (!all(used %in% names(data)) || is_row_wise(expression, used)) {
+      next
+    }
+    inputs <- conformed_inputs(frozen, data, used)
+    value <- if (is.numeric(values[[name]])) {
+      values[[name]]
+    } else {
+      try_term(expression, inputs, frozen$env)
+    }
+    if (!is.null(value) && depends_on_other_rows(expression, value, inputs, frozen$env)) {
+      refuse(c(
+        "{.var {name}} cannot be computed a chunk at a time, since its value in a row depends on the
+        other rows.",
+        i = "Store it as a column of the data, or write its constants into the formula, as in
+        {.code cut(x, c(0, 10, 20))}."
+      ))
     }
   }
-  for (name in names(Filter(is.call, design$expressions[names(rows$values)]))) {
-    check_row_wise(design$expressions[[name]], rows$values[[name]], rows$inputs, design$env, name)
-  }
-  subset <- row_wise(design$subset, "subset")
-  check_that(is.null(subset) || is.logical(subset), subset, "subset", "a condition on the columns")
-  # A variable that was subtracted from the formula still drops the rows in which it is missing.
-  unused <- setdiff(names(design$expressions), names(rows$values))
-  rows$values[unused] <- lapply(
-    evaluate_variables(design$expressions[unused], as.list(data), design$env),
-    function(x) if (is.character(x)) factor(x) else x
-  )
-  select_rows(rows, subset, row_wise(design$weights, "weights"), design$na_action)
 }
 
-check_row_wise <- function(expression, value, inputs, env, name) {
-  if (is.call(expression) && depends_on_other_rows(expression, value, inputs, env)) {
-    refuse(c(
-      "{.var {name}} cannot be computed a chunk at a time, since its value in a row depends on the
-      other rows.",
-      i = "Store it as a column of the data, or write its constants into the formula, as in
-      {.code cut(x, c(0, 10, 20))}."
-    ))
-  }
-}
-
-chunk_summary <- function(data, design) {
-  rows <- chunk_rows(data, design)
+chunk_summary <- function(data, job) {
+  design <- job$design
+  rows <- chunk_rows(data, job)
   check_levels_seen(design, rows)
   n <- as.double(row_count(learning_rows(rows)))
   list(
@@ -167,13 +210,13 @@ chunk_summary <- function(data, design) {
   )
 }
 
-merge_chunk_summaries <- function(a, b, design) {
+merge_chunk_summaries <- function(a, b, job) {
   list(
     read = as.double(a$read) + b$read,
     n = a$n + b$n,
     dropped = as.double(a$dropped) + b$dropped,
     summary = if (a$n > 0 && b$n > 0) {
-      merge_summaries(a$summary, b$summary, design$intercept)
+      merge_summaries(a$summary, b$summary, job$design$intercept)
     } else {
       a$summary %||% b$summary
     }

@@ -2,6 +2,8 @@
 # less any offset:
 #   n, weight, log_weight   the count of rows with positive weight, and the sums of w and log(w)
 #   mean, lowest, highest   each column's weighted mean and range
+#   nonzero                 its count of values that are not zero
+#                           (NA, as is the range, for a factor's columns once recoded)
 #   factor, spread          F, with F'F the centred cross-product, and its column norms
 #   sparse                  for a wide sparse matrix, its weighted rows in place of F
 
@@ -30,7 +32,7 @@ summary_columns <- function(design, rows) {
 # Returns the summary, and the rows with their checksum.
 summarise_rows <- function(design, rows) {
   used <- learning_rows(rows)
-  n <- row_count(used)
+  n <- as.double(row_count(used))
   p <- length(design$names)
   if (n == 0) {
     refuse("Every row has weight zero, so there is nothing to fit. Check {.arg weights}.")
@@ -38,7 +40,7 @@ summarise_rows <- function(design, rows) {
   sparse <- n <= p && is.null(design$terms) && is_mostly_zero(rows$values$x)
   check_memory(
     min(n, p) * (4 * min(n, p) + if (sparse) 0 else p),
-    sprintf("A fit of %d coefficients to %d rows", p, n),
+    sprintf("A fit of %d coefficients to %.0f rows", p, n),
     "Use fewer columns."
   )
   summary <- cpp_summarise(
@@ -64,7 +66,7 @@ summarise_rows <- function(design, rows) {
   }
   rows$checksum <- summary$checksum
   summary$checksum <- NULL
-  summary$n <- as.double(n)
+  summary$n <- n
   summary$log_weight <- sum(log(used$weights %||% 1))
   list(summary = summary, rows = rows)
 }
@@ -80,6 +82,7 @@ empty_summary <- function(p) {
     spread = numeric(p + 1),
     lowest = rep(Inf, p + 1),
     highest = rep(-Inf, p + 1),
+    nonzero = numeric(p + 1),
     factor = matrix(0, 0, p + 1),
     n = 0,
     log_weight = 0
@@ -95,36 +98,12 @@ merge_summaries <- function(a, b, intercept) {
     spread = merged$spread,
     lowest = pmin.int(a$lowest, b$lowest),
     highest = pmax.int(a$highest, b$highest),
+    nonzero = a$nonzero + b$nonzero,
     factor = merged$factor,
     sparse = merged$sparse,
     n = a$n + b$n,
     log_weight = a$log_weight + b$log_weight
   )
-}
-
-# The summary of the same rows under a design with more levels. Ranges become bounds. Only a
-# formula has levels, so the summary is never a sparse one.
-recode_summary <- function(summary, from, to) {
-  map <- recoding_map(from, to)
-  map <- rbind(cbind(map, 0), c(numeric(ncol(map)), 1))
-  lowest <- drop(summary$lowest %*% pmax(map, 0) + summary$highest %*% pmin(map, 0))
-  summary$highest <- drop(summary$highest %*% pmax(map, 0) + summary$lowest %*% pmin(map, 0))
-  summary$lowest <- lowest
-  summary$mean <- drop(summary$mean %*% map)
-  summary$factor <- multiply(summary$factor, map)
-  summary$spread <- sqrt(colSums(summary$factor^2))
-  summary
-}
-
-# The weighted norm of each design column, centred if there is an intercept; 1 for a constant one.
-column_norms <- function(summary, intercept) {
-  norms <- if (intercept) {
-    summary$spread
-  } else {
-    sqrt(summary$spread^2 + summary$weight * summary$mean^2)
-  }
-  norms[summary$spread <= 1e-14 * sqrt(summary$weight) * abs(summary$mean)] <- 1
-  norms[-length(norms)]
 }
 
 # The variance of the response, on the scale of a row of weight 1.

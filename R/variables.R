@@ -13,58 +13,33 @@ take <- function(x, rows) {
   }
 }
 
-# integer64 keeps its bits in a double, which arithmetic on the plain vector would misread.
-# tapply() and table() give vectors with one dimension, which rows cannot be taken from.
-plain_numbers <- function(x) {
+# A column whose storage can be read in place. tapply() and table() give vectors with one dimension,
+# which rows cannot be taken from, and integer64 keeps its bits in a double.
+plain_column <- function(x) {
   if (length(dim(x)) == 1) {
     x <- structure(x, dim = NULL, class = setdiff(oldClass(x), "table"))
   }
-  if (inherits(x, "integer64")) suppressWarnings(bit64::as.double.integer64(x)) else x
-}
-
-# What must agree between a column at the fit and in new data.
-input_type <- function(x) {
-  if (is.logical(x)) {
-    "logical"
-  } else if (is_categorical(x)) {
-    "text"
-  } else if (inherits(x, c("Date", "POSIXt"))) {
-    if (inherits(x, "Date")) "date" else "date-time"
-  } else if (inherits(x, "difftime")) {
-    units(x)
+  if (inherits(x, "integer64")) {
+    suppressWarnings(bit64::as.double.integer64(x))
+  } else if (inherits(x, "POSIXlt")) {
+    as.POSIXct(x)
   } else {
-    if (is.numeric(x) || is_sparse(x)) "numeric" else "other"
-  }
-}
-
-input_types <- function(inputs) {
-  types <- rep("numeric", length(inputs))
-  names(types) <- names(inputs)
-  for (i in seq_along(inputs)[!cpp_is_plain(inputs)]) {
-    types[i] <- input_type(inputs[[i]])
-  }
-  types
-}
-
-# Makes a new column mean what the fitted one did. Labels are matched later, as text.
-conform_input <- function(x, type, name, as_labels) {
-  found <- input_type(x)
-  if (found == type || as_labels) {
     x
-  } else if (is.logical(x) && all(is.na(x))) {
-    if (type == "text") as.character(x) else as.double(x)
-  } else if (inherits(x, "difftime") && type %in% c("secs", "mins", "hours", "days", "weeks")) {
-    `units<-`(x, type)
-  } else {
-    text <- as.character(x)
-    example <- c(text[!is.na(text) & is.na(suppressWarnings(as.numeric(text)))], text)[1]
-    refuse(c(
-      "Column {.var {name}} was {type} in the fit, but is {found} here, with the value
-      {.val {example}}.",
-      i = "Convert it, or read the file again with the right {.arg dec}, {.arg na.strings} or
-      {.arg colClasses}."
-    ))
   }
+}
+
+# The same for values that the core will read. A class means what its own methods say, as when
+# haven's is.na() knows that 99 is missing.
+plain_values <- function(x) {
+  x <- plain_column(x)
+  transparent <- c("AsIs", "factor", "ordered", "Date", "POSIXct", "POSIXt", "difftime", "ts")
+  if (!is.atomic(x) || !is.null(dim(x)) || all(oldClass(x) %in% transparent) || is.factor(x)) {
+    return(x)
+  }
+  stored <- as.vector(unclass(x))
+  meant <- tryCatch(if (is.numeric(stored)) as.double(x) else stored, error = function(e) stored)
+  meant <- replace(as.vector(unclass(meant)), which(is.na(x)), NA)
+  if (identical(meant, as.vector(stored, typeof(meant)))) x else stats::setNames(meant, names(x))
 }
 
 # The levels that occur in the rows in use.
@@ -78,14 +53,19 @@ describe_variables <- function(design, values, rows, text = design$text) {
   out[] <- list(list(labels = "", degree = 1))
   for (i in seq_along(values)[!cpp_is_plain(values) | lengths(expressions) > 1]) {
     name <- names(values)[i]
-    out[[i]] <- describe_variable(values[[i]], expressions[[i]], name, rows, name %in% text)
+    expression <- expressions[[i]]
+    sorted <- name %in%
+      text ||
+      rlang::is_call(expression, c("factor", "as.factor"), n = 1) &&
+        !(is_relabelling(expression) && is.factor(design$prototypes[[all.vars(expression)]]))
+    out[[i]] <- describe_variable(values[[i]], expression, name, rows, sorted)
   }
   out
 }
 
 # The frozen description of a predictor: its column labels, and for a factor its levels. `declared`
 # and `sorted` place the levels that later data may bring.
-describe_variable <- function(value, expression, name, rows, was_text) {
+describe_variable <- function(value, expression, name, rows, sorted) {
   if (!is_categorical(value)) {
     width <- NCOL(value)
     power <- if (rlang::is_call(expression, "I") && rlang::is_call(expression[[2]], "^")) {
@@ -112,7 +92,7 @@ describe_variable <- function(value, expression, name, rows, was_text) {
     levels = levels_in_use(value, rows),
     declared = levels(value),
     ordered = is.ordered(value),
-    sorted = was_text || rlang::is_call(expression, c("factor", "as.factor"), n = 1),
+    sorted = sorted,
     contrasts = attr(value, "contrasts")
   )
 }
@@ -133,8 +113,14 @@ with_coding <- function(variable, name) {
   }
   template <- structure(seq_along(levels), levels = levels, class = "factor")
   rule <- variable$contrasts
+  if (is.character(rule) && !exists(rule[1], asNamespace("stats"), inherits = FALSE)) {
+    variable$rule <- variable$rule %||% copy_object(get0(rule[1], globalenv(), "function"))
+  }
   variable$coding <- tryCatch(
     {
+      if (!is.null(variable$rule)) {
+        rule <- as.matrix(variable$rule(levels, contrasts = TRUE))
+      }
       stats::contrasts(template, if (is.matrix(rule)) ncol(rule)) <- rule
       stats::contrasts(template) + 0
     },
@@ -187,4 +173,9 @@ check_levels_vary <- function(design) {
       Remove it from the formula."
     )
   }
+}
+
+# Whether a predictor is logical, and so has both its levels whatever the rows.
+is_flag <- function(variable) {
+  !is.null(variable$levels) && is.null(variable$declared)
 }

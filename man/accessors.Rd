@@ -8,7 +8,6 @@
 \alias{model.frame.bayes_fit}
 \alias{model.matrix.bayes_lm}
 \alias{weights.bayes_fit}
-\alias{update.bayes_fit}
 \title{The model behind a fit}
 \usage{
 \method{nobs}{bayes_fit}(object, ...)
@@ -17,30 +16,26 @@
 
 \method{terms}{bayes_fit}(x, ...)
 
-\method{model.frame}{bayes_fit}(formula, newdata = NULL, ...)
+\method{model.frame}{bayes_fit}(formula, newdata = data, data = NULL, ...)
 
-\method{model.matrix}{bayes_lm}(object, newdata = NULL, ...)
+\method{model.matrix}{bayes_lm}(object, newdata = data, data = NULL, ...)
 
-\method{weights}{bayes_fit}(object, ...)
-
-\method{update}{bayes_fit}(object, formula, ..., evaluate = TRUE)
+\method{weights}{bayes_fit}(object, type = "prior", ...)
 }
 \arguments{
 \item{object, x}{A fitted model.}
 
-\item{...}{For \code{update()}, arguments to change. Otherwise unused, since other packages pass
-their own arguments to these generics.}
+\item{...}{Must be empty.}
 
-\item{formula}{For \code{update()}, a formula of changes, as for \code{\link[=update.formula]{update.formula()}}. For
-\code{model.frame()}, a fitted model.}
+\item{formula}{A fitted model.}
 
-\item{newdata}{A data frame to use in place of the fit's rows, or \code{NULL}.}
+\item{newdata, data}{A data frame to use in place of the fit's rows, or \code{NULL}.}
 
-\item{evaluate}{\code{TRUE} to fit the updated model, or \code{FALSE} to return its call.}
+\item{type}{A string: \code{"prior"} or \code{"working"}, which are the same under a normal likelihood.}
 }
 \value{
 The number of rows with positive weight; the formula; its terms; the model frame; the
-design matrix; the weights, or \code{NULL}; and a new fit.
+design matrix; and the weights, or \code{NULL}.
 }
 \description{
 These work as they do for \code{\link[=lm]{lm()}}.
@@ -50,5 +45,4 @@ fit <- bayes_lm(mpg ~ wt + factor(cyl), mtcars)
 nobs(fit)
 formula(fit)
 head(model.matrix(fit))
-update(fit, . ~ . + hp, prior = prior_ridge())
 }

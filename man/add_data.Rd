@@ -28,8 +28,8 @@ Today's posterior is tomorrow's prior. \code{add_data()} continues a fit with fu
 posterior of one fit to all the rows, without reading the earlier ones again.
 }
 \details{
-Bases such as \code{poly()} and splines stay those of the first fit, and \code{add_data()} applies its
-\code{subset} if that was a condition on the columns. Default scaling and the default
+The new rows are read as the first were; see \emph{Later rows} in \code{\link[=bayes_lm]{bayes_lm()}}. \code{add_data()} applies the
+fit's \code{subset} if that was a condition on the columns. Default scaling and the default
 \eqn{g} are recomputed from all the rows. New factor levels are accepted, unless the prior gives
 a value for each coefficient. A fit made from \code{as_prior()} counts all the rows in \code{\link[=nobs]{nobs()}} and
 \code{\link[=log_evidence]{log_evidence()}}, but holds only its own for \code{\link[=fitted]{fitted()}} and \code{\link[=residuals]{residuals()}}.

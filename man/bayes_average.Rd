@@ -53,7 +53,8 @@ models: their \code{probability}, and a logical column for each term.
 \description{
 Gives every subset of the formula's terms its posterior probability under \code{\link[=prior_g]{prior_g()}}, and
 averages over them. A factor enters or leaves whole, an interaction enters only with the terms
-that it contains, and the intercept is always in.
+that it contains, and the intercept is always in. Each subset is the model that its own formula
+gives, so an interaction whose margin is not in the formula has a column for every level.
 }
 \details{
 Up to 30 free terms, every model is visited, so the inclusion probabilities, \code{coef()}, the

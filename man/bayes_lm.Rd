@@ -86,8 +86,21 @@ Under a Gaussian prior, an estimated \eqn{\lambda} can go with a known or invers
 
 The fit refers to large columns without copying them, except those of a data.table. If they are
 later changed in place, verbs that need the rows stop with an error; the posterior is unaffected.
-What a term takes from the data, such as the knots of a spline or a \code{mean(x)}, is frozen at the
-fit. A term like \code{rank(x)} that cannot be frozen is fitted, but refused for new rows.
+The fit keeps its own copy of each constant and function of yours that the formula uses, so it is
+the same in another process, and after you redefine them.
+}
+
+\section{Later rows}{
+
+\code{\link[=predict]{predict()}}, \code{\link[=add_data]{add_data()}}, \code{\link[=as_prior]{as_prior()}}, \link[=data_summary]{merge()} and every chunk of a large source
+read rows as the first were read: with their types, their levels in their order, their time zones
+and their units. What a term, weight or offset takes from the data, such as the knots of a spline
+or a \code{mean(x)}, is frozen at the fit. A term like \code{rank(x)} that cannot be frozen is fitted, but
+refused for new rows.
+
+A column of another type is converted where that takes no guess, as from 0 and 1 to logical.
+Otherwise it is refused by name. For instance, \code{read.csv()} turns the label \code{"01"} into the number
+1, which could as well have been \code{"1"}.
 }
 
 \section{Sparse matrices}{
@@ -98,10 +111,6 @@ verbs need only a few matrices of rows by rows. Three jobs work on a dense copy 
 sampling, whose draws are about as large; a prior given by a matrix, or flat for many or
 collinear columns; and a fit whose columns differ so much in scale that accuracy demands it,
 which standardising avoids.
-
-The default priors standardise, which leaves a column with very few entries almost unshrunk. For
-counts or indicators, which share their units, \code{prior_ridge(standardize = FALSE)} usually
-predicts better.
 }
 
 \examples{

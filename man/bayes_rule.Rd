@@ -23,7 +23,7 @@ hypothesis. If both vectors have names, they are matched by name.}
 
 \item{digits}{A whole number: the significant digits to show.}
 
-\item{...}{For \code{plot()}, arguments for \code{\link[=plot.default]{plot.default()}}. Unused by \code{print()}.}
+\item{...}{For \code{plot()}, arguments for \code{\link[=plot.default]{plot.default()}}. Otherwise it must be empty.}
 }
 \value{
 A list with the vectors \code{prior}, \code{likelihood} and \code{posterior}, and the number \code{marginal}.

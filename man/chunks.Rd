@@ -23,7 +23,7 @@ must give the same rows each time.
 \details{
 The chunks are read on the workers of your \code{future::plan()}, if you have set one. Each worker is
 sent its elements of \code{x} and the function \code{read}, with the objects that it names, and returns a
-summary. This package must be installed there.
+summary. This package must be installed there, and follows your \verb{conjugate.*} options.
 }
 \examples{
 files <- tempfile(c("a", "b"), fileext = ".csv")

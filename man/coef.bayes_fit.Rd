@@ -21,7 +21,9 @@
 \item{...}{Must be empty.}
 
 \item{parm}{A character or numeric vector of parameters: by default, all the coefficients. It can
-also name \code{"sigma2"} and an estimated \code{"lambda"}.}
+also name \code{"sigma2"} and an estimated \code{"lambda"}. Every parameter has one name, the same in
+every verb. Where two would share it, a column of the data keeps it and the other gains a
+suffix: beside a predictor called \code{lambda}, the shrinkage is \code{lambda.1}.}
 
 \item{level}{A number between 0 and 1: the probability in the interval.}
 

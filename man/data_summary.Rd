@@ -51,27 +51,29 @@ be saved. \code{merge()} joins two into the summary of all their rows.
 Here, in \code{\link[=bayes_lm]{bayes_lm()}} and in \code{\link[=add_data]{add_data()}}, the data can be:
 \itemize{
 \item \code{\link[=chunks]{chunks()}}, read by a function of your own;
-\item an Arrow dataset, table or query, of Parquet or CSV files;
-\item a dbplyr table or query, or the result of \code{DBI::dbSendQuery()}, which is cleared and whose
-statement is run afresh;
+\item an Arrow dataset, table, query or record batch reader;
+\item a dbplyr table or query, or the result of \code{DBI::dbSendQuery()}, which is read and then cleared;
 \item a sparklyr table, whose partitions are summarised where they lie, so this package must be
 installed on the executors. The driver sees their summaries, and the first 100 rows for their
 types.
 }
 
-Only the columns that the model uses are read.
+Only the columns that the model uses are read, where the source lets them be chosen. A reader, a
+result or an Arrow join gives its rows once, so those columns wait in temporary files between
+passes. DuckDB holds a whole result in memory, unless it is a dbplyr table, duckdb has DBI's Arrow
+methods (as version 2.0 does) and nanoarrow is installed.
 }
 
 \section{Any chunking gives the same fit}{
 
 Factor levels take one extra pass over the data. So do \code{poly()}, \code{scale()}, the boundaries of
-splines, and a \code{mean()}, \code{sd()}, \code{var()}, \code{min()}, \code{max()} or \code{range()} in a term. What cannot be
-made exact is refused, with what to write instead: quantiles, including the default knots of a
-spline, and terms like \code{rank(x)}.
+splines, and a \code{mean()}, \code{sum()}, \code{length()}, \code{sd()}, \code{var()}, \code{min()}, \code{max()} or \code{range()} in a
+term or weight. What cannot be made exact is refused, with what to write instead: quantiles,
+including the default knots of a spline, and terms like \code{rank(x)}.
 
 Summaries made apart can be merged if their terms are the same, even where their factor levels
-differ. A basis such as \code{poly()} must also be the same, so make the second summary with the first
-as its \code{formula}.
+differ. What the terms and weights took from the data, such as the basis of \code{poly()}, must also be
+the same, so make the second summary with the first as its \code{formula}.
 }
 
 \examples{

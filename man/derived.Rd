@@ -25,7 +25,7 @@ derived(fit, ..., newdata = NULL, n = 4000)
 \item{fit}{A fitted model.}
 
 \item{...}{For \code{derived()}, named expressions. For \code{plot()}, arguments for \code{\link[=plot.default]{plot.default()}}.
-Otherwise unused.}
+Otherwise it must be empty.}
 
 \item{newdata}{A data frame of rows to predict, or \code{NULL}.}
 
@@ -50,7 +50,8 @@ Evaluates each expression once for each posterior draw. An expression can use:
 \details{
 \itemize{
 \item any parameter by name, in backticks if need be, such as \code{`I(x^2)`} or \code{sigma2};
-\item \code{Intercept}, \code{sigma}, and \code{beta}, the named vector of all the coefficients;
+\item \code{Intercept}, \code{sigma}, and \code{beta}, the named vector of all the coefficients, unless a parameter
+has that name;
 \item with \code{newdata}, the vectors \code{f} and \code{y}: the regression function and a new response in its
 rows;
 \item the expressions before it.

@@ -26,6 +26,13 @@ follow \code{\link[=set.seed]{set.seed()}}, whatever the number of threads.
 \details{
 For a sampled fit they are its chains in order, evenly thinned to \code{n} and never resampled. If \code{n}
 is more than there are, all are returned, with a message.
+
+Draw \eqn{i} is one joint draw. After the same \code{\link[=set.seed]{set.seed()}} and for the same \code{n}, the function in
+any \code{newdata} belongs to the parameters in row \eqn{i}, and a Gaussian process gives the same
+function wherever it is evaluated. Its draws have the exact distribution in each row. Their
+correlations are exact near the data; the part of them that the data and a grid around them leave
+open comes from random features, and is right to about 0.03. A \code{\link[=kernel_function]{kernel_function()}} has no such
+features, so that part of its draws is exact, but belongs to one call.
 }
 \examples{
 fit <- bayes_lm(mpg ~ wt + hp, mtcars, prior_ridge())

@@ -6,14 +6,17 @@
 \alias{as.array.bayes_lm}
 \title{Methods for other packages}
 \usage{
-\method{as.matrix}{bayes_lm}(x, ...)
+\method{as.matrix}{bayes_lm}(x, pars = NULL, regex_pars = NULL, ...)
 
-\method{as.array}{bayes_lm}(x, ...)
+\method{as.array}{bayes_lm}(x, pars = NULL, regex_pars = NULL, ...)
 }
 \arguments{
 \item{x}{A fit from \code{\link[=bayes_lm]{bayes_lm()}}.}
 
-\item{...}{Unused.}
+\item{pars, regex_pars}{Character vectors: the names of parameters to keep, and patterns that match
+others. By default, all are kept.}
+
+\item{...}{Must be empty.}
 }
 \value{
 \code{as.matrix()} returns draws by parameters, and \code{as.array()} iterations by chains by
@@ -36,10 +39,15 @@ Fits work with these packages, none of which needs to be installed.
 }
 
 
-All of these use the same draws of the parameters from call to call: a sampled fit's chains, or
-4,000 draws from the seed that an exact fit stored. \code{as.matrix()} and \code{as.array()} return those
-draws. A Gaussian process has no parameters to draw, so it has only the methods that concern its
-rows, and its draws repeat only for the same \code{newdata}.
+All of these use the same draws from call to call: a sampled fit's chains, or 4,000 \code{\link[=draws]{draws()}} from
+the seed that any other fit stored. \code{as.matrix()} and \code{as.array()} return those of the parameters.
+A Gaussian process has only the methods that concern its rows.
+
+An argument is honoured or refused, never ignored. The rstantools methods take \code{newdata} and
+\code{ndraws} (or \code{draws}), and \code{posterior_predict()} also \code{seed}, \code{weights} and \code{fun}. An offset comes
+from \code{newdata}. \code{tidy()} takes \code{exponentiate}. Intervals come from the posterior, so no other
+covariance can be given to emmeans or marginaleffects. emmeans pools the fits of mice's \code{with()}
+by Rubin's rules.
 }
 \examples{
 fit <- bayes_lm(mpg ~ wt + hp, mtcars, prior_ridge())

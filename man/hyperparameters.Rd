@@ -20,7 +20,7 @@ hyperparameters(fit)
 
 \item{level}{A number between 0 and 1: the probability in the equal-tailed intervals.}
 
-\item{...}{Unused by \code{print()}, and must be empty for \code{summary()}.}
+\item{...}{Must be empty.}
 
 \item{digits}{A whole number: the significant digits to show.}
 }

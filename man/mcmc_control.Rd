@@ -37,7 +37,8 @@ A list of settings, to pass as \code{control}.
 \description{
 The lasso and the horseshoe have no closed form, so their posteriors are sampled. The sampler
 picks its own moves from the shape and conditioning of the data, and runs its chains on threads.
-The draws follow \code{\link[=set.seed]{set.seed()}}, whatever the number of threads.
+The chains start apart, some with no shrinkage, and leap between the modes that collinear columns
+can give. The draws follow \code{\link[=set.seed]{set.seed()}}, whatever the number of threads.
 }
 \details{
 By default it keeps 4,000 draws, then goes on until every parameter has a rank-normalised R-hat

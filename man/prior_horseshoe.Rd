@@ -4,7 +4,11 @@
 \alias{prior_horseshoe}
 \title{The horseshoe prior}
 \usage{
-prior_horseshoe(tau = NULL, penalty = NULL, standardize = is.null(tau))
+prior_horseshoe(
+  tau = NULL,
+  penalty = NULL,
+  standardize = if (is.null(tau)) "balanced" else FALSE
+)
 }
 \arguments{
 \item{tau}{A positive number, a \link{hyper} prior, or \code{NULL} for the default: the global scale.}
@@ -13,9 +17,7 @@ prior_horseshoe(tau = NULL, penalty = NULL, standardize = is.null(tau))
 scale; 0 leaves a coefficient unpenalised. The default is 1 for each slope and 0 for the
 intercept, and named values override only their own entries.}
 
-\item{standardize}{\code{TRUE} or \code{FALSE}: whether the prior applies to columns scaled to unit
-weighted norm, after centring if there is an intercept. Constant columns are left alone.
-Coefficients are always reported in the original units.}
+\item{standardize}{\code{FALSE}, \code{TRUE} or \code{"balanced"}; see \emph{Standardising} in \code{\link[=prior_ridge]{prior_ridge()}}.}
 }
 \value{
 A prior, to pass to \code{\link[=bayes_lm]{bayes_lm()}}.

@@ -8,7 +8,7 @@ prior_lasso(
   lambda = NULL,
   scale = NULL,
   penalty = NULL,
-  standardize = is.null(lambda)
+  standardize = if (is.null(lambda)) "balanced" else FALSE
 )
 }
 \arguments{
@@ -21,9 +21,7 @@ prior_lasso(
 scale; 0 leaves a coefficient unpenalised. The default is 1 for each slope and 0 for the
 intercept, and named values override only their own entries.}
 
-\item{standardize}{\code{TRUE} or \code{FALSE}: whether the prior applies to columns scaled to unit
-weighted norm, after centring if there is an intercept. Constant columns are left alone.
-Coefficients are always reported in the original units.}
+\item{standardize}{\code{FALSE}, \code{TRUE} or \code{"balanced"}; see \emph{Standardising} in \code{\link[=prior_ridge]{prior_ridge()}}.}
 }
 \value{
 A prior, to pass to \code{\link[=bayes_lm]{bayes_lm()}}.

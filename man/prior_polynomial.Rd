@@ -7,7 +7,7 @@
 prior_polynomial(
   lambda = NULL,
   intercept_variance = Inf,
-  standardize = is.null(lambda)
+  standardize = if (is.null(lambda)) "balanced" else FALSE
 )
 }
 \arguments{
@@ -16,9 +16,7 @@ prior_polynomial(
 \item{intercept_variance}{A positive number: the intercept's prior variance, as a multiple of
 \eqn{\sigma^2}. \code{Inf} leaves it flat, and 100 is the value in Villani's lecture.}
 
-\item{standardize}{\code{TRUE} or \code{FALSE}: whether the prior applies to columns scaled to unit
-weighted norm, after centring if there is an intercept. Constant columns are left alone.
-Coefficients are always reported in the original units.}
+\item{standardize}{\code{FALSE}, \code{TRUE} or \code{"balanced"}; see \emph{Standardising} in \code{\link[=prior_ridge]{prior_ridge()}}.}
 }
 \value{
 A prior, to pass to \code{\link[=bayes_lm]{bayes_lm()}}.

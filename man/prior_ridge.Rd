@@ -4,7 +4,11 @@
 \alias{prior_ridge}
 \title{The ridge prior}
 \usage{
-prior_ridge(lambda = NULL, penalty = NULL, standardize = is.null(lambda))
+prior_ridge(
+  lambda = NULL,
+  penalty = NULL,
+  standardize = if (is.null(lambda)) "balanced" else FALSE
+)
 }
 \arguments{
 \item{lambda}{A number of at least 0, a \link{hyper} prior, or \code{NULL} for the default.}
@@ -13,9 +17,7 @@ prior_ridge(lambda = NULL, penalty = NULL, standardize = is.null(lambda))
 for all but the intercept. The default is 1 for each slope and 0 for the intercept. Named
 values override only their own entries, so \code{c("(Intercept)" = 1)} gives \eqn{\lambda I}.}
 
-\item{standardize}{\code{TRUE} or \code{FALSE}: whether the prior applies to columns scaled to unit
-weighted norm, after centring if there is an intercept. Constant columns are left alone.
-Coefficients are always reported in the original units.}
+\item{standardize}{\code{FALSE}, \code{TRUE} or \code{"balanced"}; see \emph{Standardising} in \code{\link[=prior_ridge]{prior_ridge()}}.}
 }
 \value{
 A prior, to pass to \code{\link[=bayes_lm]{bayes_lm()}}.
@@ -30,6 +32,22 @@ A \code{lambda} that you write refers to the columns as given, so textbook formu
 \eqn{1/\sqrt\lambda} has a half-Cauchy(0, 1) prior and the columns are standardised, so the fit
 does not depend on their units.
 }
+\section{Standardising}{
+
+Coefficients are always reported in the original units. \code{standardize} says to which columns the
+prior applies:
+\itemize{
+\item \code{FALSE}: to the columns as given.
+\item \code{TRUE}: to the columns scaled to unit weighted norm, after centring if there is an intercept, as
+in textbooks. Constant columns are left alone.
+\item \code{"balanced"}: likewise, with two differences. A column that mostly holds one value is scaled by
+half the size of its steps from that value, in place of its small standard deviation, so a rare
+indicator is shrunk as a common one is. And the prior is put on an effect for every level of a
+factor, so predictions do not depend on the reference level or the contrasts. A factor whose
+coefficients you give different penalties keeps its coding.
+}
+}
+
 \examples{
 bayes_lm(mpg ~ ., mtcars, prior_ridge())
 bayes_lm(mpg ~ wt + hp, mtcars, prior_ridge(lambda = 2))

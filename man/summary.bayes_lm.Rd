@@ -15,7 +15,7 @@
 \arguments{
 \item{level}{A number between 0 and 1: the probability in the equal-tailed intervals.}
 
-\item{...}{Unused by \code{print()}, and must be empty for \code{summary()}.}
+\item{...}{Must be empty.}
 
 \item{x, object}{A fit from \code{\link[=bayes_lm]{bayes_lm()}}, or its summary.}
 

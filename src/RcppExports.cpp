@@ -11,6 +11,17 @@ Rcpp::Rostream<true>&  Rcpp::Rcout = Rcpp::Rcpp_cout_get();
 Rcpp::Rostream<false>& Rcpp::Rcerr = Rcpp::Rcpp_cerr_get();
 #endif
 
+// cpp_log_model_counts
+Rcpp::NumericVector cpp_log_model_counts(const Rcpp::List& terms, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_log_model_counts(SEXP termsSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type terms(termsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_log_model_counts(terms, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_average
 Rcpp::List cpp_average(const Rcpp::List& space, const Rcpp::List& summary, const Rcpp::List& control, const Rcpp::List& runtime);
 RcppExport SEXP _conjugate_cpp_average(SEXP spaceSEXP, SEXP summarySEXP, SEXP controlSEXP, SEXP runtimeSEXP) {
@@ -231,18 +242,19 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_gp_deviations
-Rcpp::NumericMatrix cpp_gp_deviations(const Rcpp::List& kernel, const Rcpp::List& own, const Rcpp::List& posterior, const Rcpp::List& sites, int count, const Rcpp::NumericVector& seed, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_gp_deviations(SEXP kernelSEXP, SEXP ownSEXP, SEXP posteriorSEXP, SEXP sitesSEXP, SEXP countSEXP, SEXP seedSEXP, SEXP runtimeSEXP) {
+Rcpp::NumericMatrix cpp_gp_deviations(const Rcpp::List& kernel, const Rcpp::List& own, const Rcpp::List& anchored, const Rcpp::NumericVector& noise, const Rcpp::List& sites, int count, const Rcpp::NumericVector& seed, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_gp_deviations(SEXP kernelSEXP, SEXP ownSEXP, SEXP anchoredSEXP, SEXP noiseSEXP, SEXP sitesSEXP, SEXP countSEXP, SEXP seedSEXP, SEXP runtimeSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type kernel(kernelSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type own(ownSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type posterior(posteriorSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type anchored(anchoredSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type noise(noiseSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type sites(sitesSEXP);
     Rcpp::traits::input_parameter< int >::type count(countSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type seed(seedSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_gp_deviations(kernel, own, posterior, sites, count, seed, runtime));
+    rcpp_result_gen = Rcpp::wrap(cpp_gp_deviations(kernel, own, anchored, noise, sites, count, seed, runtime));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -626,16 +638,17 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_solver_draws
-Rcpp::NumericMatrix cpp_solver_draws(SEXP solver, const Rcpp::List& nodes, SEXP extra, const Rcpp::NumericVector& seed, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_solver_draws(SEXP solverSEXP, SEXP nodesSEXP, SEXP extraSEXP, SEXP seedSEXP, SEXP runtimeSEXP) {
+Rcpp::NumericMatrix cpp_solver_draws(SEXP solver, const Rcpp::List& nodes, SEXP extra, const Rcpp::NumericVector& seed, bool as_factored, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_solver_draws(SEXP solverSEXP, SEXP nodesSEXP, SEXP extraSEXP, SEXP seedSEXP, SEXP as_factoredSEXP, SEXP runtimeSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type nodes(nodesSEXP);
     Rcpp::traits::input_parameter< SEXP >::type extra(extraSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type seed(seedSEXP);
+    Rcpp::traits::input_parameter< bool >::type as_factored(as_factoredSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_solver_draws(solver, nodes, extra, seed, runtime));
+    rcpp_result_gen = Rcpp::wrap(cpp_solver_draws(solver, nodes, extra, seed, as_factored, runtime));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -684,6 +697,7 @@ END_RCPP
 }
 
 static const R_CallMethodDef CallEntries[] = {
+    {"_conjugate_cpp_log_model_counts", (DL_FUNC) &_conjugate_cpp_log_model_counts, 2},
     {"_conjugate_cpp_average", (DL_FUNC) &_conjugate_cpp_average, 4},
     {"_conjugate_cpp_averaged", (DL_FUNC) &_conjugate_cpp_averaged, 4},
     {"_conjugate_cpp_averaged_components", (DL_FUNC) &_conjugate_cpp_averaged_components, 3},
@@ -702,7 +716,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_conjugate_cpp_gp_factor", (DL_FUNC) &_conjugate_cpp_gp_factor, 5},
     {"_conjugate_cpp_gp_condition", (DL_FUNC) &_conjugate_cpp_gp_condition, 4},
     {"_conjugate_cpp_gp_predict", (DL_FUNC) &_conjugate_cpp_gp_predict, 5},
-    {"_conjugate_cpp_gp_deviations", (DL_FUNC) &_conjugate_cpp_gp_deviations, 7},
+    {"_conjugate_cpp_gp_deviations", (DL_FUNC) &_conjugate_cpp_gp_deviations, 8},
     {"_conjugate_cpp_nystroem", (DL_FUNC) &_conjugate_cpp_nystroem, 5},
     {"_conjugate_cpp_likelihood", (DL_FUNC) &_conjugate_cpp_likelihood, 3},
     {"_conjugate_cpp_likelihood_release", (DL_FUNC) &_conjugate_cpp_likelihood_release, 1},
@@ -735,7 +749,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_conjugate_cpp_row_components", (DL_FUNC) &_conjugate_cpp_row_components, 4},
     {"_conjugate_cpp_coefficient_components", (DL_FUNC) &_conjugate_cpp_coefficient_components, 4},
     {"_conjugate_cpp_solver_covariance", (DL_FUNC) &_conjugate_cpp_solver_covariance, 3},
-    {"_conjugate_cpp_solver_draws", (DL_FUNC) &_conjugate_cpp_solver_draws, 5},
+    {"_conjugate_cpp_solver_draws", (DL_FUNC) &_conjugate_cpp_solver_draws, 6},
     {"_conjugate_cpp_leave_one_out", (DL_FUNC) &_conjugate_cpp_leave_one_out, 6},
     {"_conjugate_cpp_sample", (DL_FUNC) &_conjugate_cpp_sample, 5},
     {"_conjugate_cpp_lasso_path", (DL_FUNC) &_conjugate_cpp_lasso_path, 5},

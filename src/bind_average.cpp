@@ -9,15 +9,19 @@ using Rcpp::Named;
 
 namespace {
 
-ModelSpace as_space(const Runtime& runtime, const Rcpp::List& space, const Summary& data) {
+std::vector<Term> as_terms(const Rcpp::List& list) {
   std::vector<Term> terms;
-  for (SEXP element : Rcpp::List(space["terms"])) {
+  for (SEXP element : list) {
     const Rcpp::List term(element);
     terms.push_back({as<int>(term["first"]) - 1, as<int>(term["width"]), as<bool>(term["forced"]),
                      as_indices(term["needs"])});
   }
-  return {correlation(runtime, data), terms, as_vector(space["log_prior"]), as<double>(space["n"]),
-          as<double>(space["g"])};
+  return terms;
+}
+
+ModelSpace as_space(const Runtime& runtime, const Rcpp::List& space, const Summary& data) {
+  return {correlation(runtime, data), as_terms(space["terms"]), as_vector(space["log_prior"]),
+          as<double>(space["n"]), as<double>(space["g"])};
 }
 
 Rcpp::List to_models(const std::vector<WeightedModel>& models) {
@@ -33,6 +37,11 @@ Rcpp::List to_models(const std::vector<WeightedModel>& models) {
 const Averaged& as_averaged(SEXP pointer) { return *Rcpp::XPtr<Averaged>(pointer); }
 
 }  // namespace
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericVector cpp_log_model_counts(const Rcpp::List& terms, const Rcpp::List& runtime) {
+  return to_vector(log_model_counts(as_runtime(runtime), as_terms(terms)).matrix());
+}
 
 // With no `control`, the models are enumerated.
 // [[Rcpp::export(rng = false)]]

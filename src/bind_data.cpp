@@ -55,8 +55,10 @@ Rcpp::List cpp_summarise(const Rcpp::List& columns, SEXP weights, bool intercept
       Named("weight") = reading.weight, Named("mean") = with_lead(1, reading.mean),
       Named("spread") = with_lead(0, reading.spread),
       Named("lowest") = with_lead(1, reading.lowest),
-      Named("highest") = with_lead(1, reading.highest), Named("factor") = factor.value,
-      Named("sparse") = to_uncentred(rows), Named("checksum") = std::to_string(reading.checksum));
+      Named("highest") = with_lead(1, reading.highest),
+      Named("nonzero") = with_lead(static_cast<double>(x.rows()), reading.nonzero),
+      Named("factor") = factor.value, Named("sparse") = to_uncentred(rows),
+      Named("checksum") = std::to_string(reading.checksum));
 }
 
 // [[Rcpp::export(rng = false)]]

@@ -1,5 +1,6 @@
 // Bindings for kernels and Gaussian processes.
 #include "convert.h"
+#include "core/gp_draws.h"
 #include "core/gp_likelihood.h"
 
 using namespace conjugate;
@@ -89,14 +90,19 @@ Rcpp::List cpp_gp_predict(const Rcpp::List& kernel, const Rcpp::List& posterior,
   return Rcpp::List::create(Named("mean") = mean.value, Named("variance") = variance.value);
 }
 
+// `anchored` is the posterior with anchors in its sites and factor, and `noise` is for the others.
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericMatrix cpp_gp_deviations(const Rcpp::List& kernel, const Rcpp::List& own,
-                                      const Rcpp::List& posterior, const Rcpp::List& sites,
-                                      int count, const Rcpp::NumericVector& seed,
-                                      const Rcpp::List& runtime) {
-  return to_matrix(draw_deviations(as_runtime(runtime), as_process(kernel, posterior),
-                                   as_kernel(own), as_sites(sites), as_matrix(sites["trend"]),
-                                   count, as_seed(seed)));
+                                      const Rcpp::List& anchored, const Rcpp::NumericVector& noise,
+                                      const Rcpp::List& sites, int count,
+                                      const Rcpp::NumericVector& seed, const Rcpp::List& runtime) {
+  const Process process = as_process(kernel, anchored);
+  const Sites at = as_sites(sites);
+  Output out(at.size(), count);
+  draw_deviations(as_runtime(runtime),
+                  {process.kernel, process.sites, process.factor, as_vector(noise), process.state},
+                  as_kernel(own), at, as_matrix(sites["trend"]), as_seed(seed), out.map);
+  return out.value;
 }
 
 // The Nystroem features of `sites`, in rows, given the factor of the kernel matrix of `centres`.

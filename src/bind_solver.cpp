@@ -124,11 +124,12 @@ Rcpp::NumericMatrix cpp_solver_covariance(SEXP solver, const Rcpp::List& nodes,
 // `extra` holds further columns to go after sigma^2.
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericMatrix cpp_solver_draws(SEXP solver, const Rcpp::List& nodes, SEXP extra,
-                                     const Rcpp::NumericVector& seed, const Rcpp::List& runtime) {
+                                     const Rcpp::NumericVector& seed, bool as_factored,
+                                     const Rcpp::List& runtime) {
   Solver& model = as_solver(solver);
   const ConstMatrixMap rest = as_matrix(extra);
   Output out(rest.rows(), model.size() + 1 + rest.cols());
-  model.draw(as_runtime(runtime), as_nodes(nodes), as_seed(seed), out.map);
+  model.draw(as_runtime(runtime), as_nodes(nodes), as_seed(seed), as_factored, out.map);
   out.map.rightCols(rest.cols()) = rest;
   return out.value;
 }

@@ -40,11 +40,11 @@ Rcpp::List cpp_sample(SEXP solver, const Rcpp::List& model, const Rcpp::List& co
                                 as_seed(control["seed"])};
   const Reduction& reduction = Rcpp::XPtr<Solver>(solver)->whole_reduction(host);
   const Sample out =
-      sample(host, reduction, SparseModel(host, reduction, as<double>(model["df"]), prior),
-             settings, progress);
+      sample(host, reduction, Rcpp::XPtr<Solver>(solver)->transform(),
+             SparseModel(host, reduction, as<double>(model["df"]), prior), settings, progress);
   return Rcpp::List::create(
       Named("draws") = to_matrix(out.draws), Named("diagnostics") = to_matrix(out.diagnostics),
-      Named("sweeps") = static_cast<double>(out.sweeps),
+      Named("means") = to_vector(out.means), Named("sweeps") = static_cast<double>(out.sweeps),
       Named("thin") = static_cast<double>(out.thin), Named("collapsed") = out.collapsed);
 }
 
@@ -54,9 +54,15 @@ Rcpp::List cpp_lasso_path(const Rcpp::List& summary, const Rcpp::List& prior,
                           const Rcpp::NumericVector& lambda, bool relative,
                           const Rcpp::List& runtime) {
   const Runtime host = as_runtime(runtime);
-  const Reduction reduction = reduce(host, as_summary(summary), as_prior(prior));
+  const GaussianPrior gaussian = as_prior(prior);
+  const Reduction reduction = reduce(host, as_summary(summary), gaussian);
   const Vector values = as_vector(lambda) * (relative ? lasso_limit(host, reduction) : 1);
-  return Rcpp::List::create(Named("lambda") = to_vector(values),
-                            Named("coefficients") = to_matrix(lasso_path(host, reduction, values)),
-                            Named("aliased") = to_positions(reduction.aliased));
+  Matrix coordinates = lasso_path(host, reduction, values);
+  Vector df = Vector::Zero(values.size());
+  for (Index j = 0; j < coordinates.cols(); ++j)
+    df += (coordinates.col(j).array() != 0).cast<double>().matrix();
+  return Rcpp::List::create(
+      Named("lambda") = to_vector(values), Named("df") = to_vector(df),
+      Named("coefficients") = to_matrix(gaussian.transform.apply(host, std::move(coordinates))),
+      Named("aliased") = to_positions(reduction.aliased));
 }

@@ -65,10 +65,14 @@ Runtime with_reports(Runtime runtime, std::function<void()> report) {
 }
 
 GaussianPrior as_prior(const Rcpp::List& prior) {
-  GaussianPrior out{as_vector(prior["mean"]), as_vector(prior["precision"]),
-                    as_vector(prior["penalty"]), std::nullopt};
-  SEXP transform = prior["transform"];
-  if (Rf_isNull(transform) == FALSE) out.transform = as_matrix(transform);
+  GaussianPrior out{
+      as_vector(prior["mean"]), as_vector(prior["precision"]), as_vector(prior["penalty"]), {}};
+  out.transform = {out.penalty.size(), {}, Matrix(out.mean.size(), 0)};
+  if (Rf_isNull(prior["transform"]) == FALSE) {
+    const Rcpp::List transform = prior["transform"];
+    out.transform.changed = as_indices(transform["changed"]);
+    out.transform.columns = as_matrix(transform["columns"]);
+  }
   return out;
 }
 

@@ -23,10 +23,13 @@ dependencies:
   - r-emmeans
   - r-future
   - r-glmnet
+  - r-globals
+  - r-haven
   - r-lars
   - r-loo
   - r-marginaleffects
   - r-mass
+  - r-mice
   - r-parallelly
   - r-parsnip
   - r-posterior

@@ -1,6 +1,11 @@
 # Saves a fit of each kind, with its answers, for later versions to open. Run it once for each new
 # format number; an existing file is never replaced.
 library(conjugate)
+source("tests/testthat/helper-saved.R")
+save_once <- function(x, name) {
+  path <- sprintf("tests/testthat/fixtures/%s-%d.rds", name, rows$format)
+  if (!file.exists(path)) saveRDS(x, path, compress = "xz")
+}
 set.seed(1)
 data <- data.frame(x = runif(24, 0, 3), g = c("a", "b", "c"), w = runif(24, 1, 2))
 data <- transform(data, y = sin(x) + (g == "b") + rnorm(24, sd = 0.2), slope = cos(x))
@@ -29,12 +34,22 @@ wide <- lapply(
   y = rnorm(52)
 )
 sparse <- list(x = x, fits = wide, bands = lapply(wide, predict, x, "prediction"))
-path <- sprintf("tests/testthat/fixtures/format-%d.rds", fits$flat$format)
-stopifnot(!file.exists(path))
-dir.create(dirname(path), showWarnings = FALSE)
 bands <- lapply(fits, predict, data, "prediction")
-saveRDS(
-  list(data = data, summary = rows, fits = fits, bands = bands, sparse = sparse),
-  path,
-  compress = "xz"
+save_once(list(data = data, summary = rows, fits = fits, bands = bands, sparse = sparse), "format")
+
+# Fits whose answers rest on the defaults and on how later rows are read.
+data$dose <- factor(rep(c("low", "mid", "high"), each = 8), c("low", "mid", "high"))
+data$rare <- as.double(seq_len(24) %in% 5:6)
+data$gb <- runif(24)
+first <- bayes_lm(y ~ x * g + rare, data[1:12, ], prior_ridge())
+fits <- list(
+  ridge = bayes_lm(y ~ x * g + rare, data, prior_ridge()),
+  polynomial = bayes_lm(y ~ poly(x, 2) + g, data, prior_polynomial()),
+  matrix_prior = bayes_lm(y ~ x + w, data, prior_normal(cov = diag(3) + 1), 0.1),
+  g = bayes_lm(y ~ x + g, data, prior_g()),
+  coded = bayes_lm(y ~ as.numeric(dose), data, weights = w^2, subset = x > 0.3),
+  clash = bayes_lm(y ~ g + gb, data),
+  continued = bayes_lm(y ~ x * g + rare, data[13:24, ], as_prior(first))
 )
+answers <- lapply(fits, saved_answers, data)
+save_once(list(data = data, prior = as_prior(first), fits = fits, answers = answers), "answers")

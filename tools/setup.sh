@@ -6,12 +6,12 @@ set -euo pipefail
 case "$1" in
   build)
     system="r-base-core g++ ccache"
-    built="Rcpp RcppEigen BH cli rlang parallelly withr"
+    built="Rcpp RcppEigen BH cli globals rlang parallelly withr"
     cran=""
     ;;
   test)
     system="r-base-dev"
-    built="testthat bit64 callr data.table tibble glmnet posterior foreach doParallel future RSQLite dbplyr loo MASS"
+    built="testthat bit64 callr data.table tibble glmnet posterior foreach doParallel future RSQLite dbplyr haven loo MASS"
     cran="bayesreg lars"
     ;;
   current)

@@ -3,27 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "log_product.h"
+
 namespace conjugate {
 namespace {
-
-constexpr double kLargestLocal = 1e40;
-
-// A product of many factors, whose logarithm is taken rarely.
-class LogProduct {
- public:
-  void times(double factor) {
-    running_ *= factor;
-    if (running_ > 1e100 || running_ < 1e-100) {
-      log_ += std::log(running_);
-      running_ = 1;
-    }
-  }
-  double log() const { return log_ + std::log(running_); }
-
- private:
-  double running_ = 1;
-  double log_ = 0;
-};
 
 // Every how many sweeps a move of `cost` operations runs, to take about `share` of their time.
 Index interval(const SparseModel& model, double cost, double share) {
@@ -34,9 +17,10 @@ Index interval(const SparseModel& model, double cost, double share) {
 
 }  // namespace
 
-// Chains start from zero, with scales scattered around those at which either the noise or the
-// coefficients alone would explain the response.
-Chain::Chain(const SparseModel& model, std::uint64_t seed, Index stream)
+// A shrunk chain starts from zero, with scales scattered below those at which either the noise or
+// the coefficients alone would explain the response. An unshrunk one starts from least squares;
+// on wide data, which any noise would fit, from little noise and large coefficients.
+Chain::Chain(const SparseModel& model, std::uint64_t seed, Index stream, Start start)
     : model_(model),
       random_(seed, stream),
       z_(Vector::Zero(model.size())),
@@ -46,18 +30,33 @@ Chain::Chain(const SparseModel& model, std::uint64_t seed, Index stream)
       log_variance_(std::log(model.prior.variance.value)) {
   const SparsePrior& prior = model.prior;
   const double explained = model.response.squaredNorm();
+  const bool unshrunk = start == Start::kUnshrunk;
   if (prior.variance.law && explained > 0) {
-    log_variance_ = std::log((explained + model.residual) / model.df) - 2 * random_.uniform();
+    log_variance_ = std::log((explained + model.residual) / model.df) - 2 * random_.uniform() -
+                    (unshrunk ? 2 : 0);
   }
-  if (prior.theta.law && explained > 0 && model.squares.sum() > 0) {
-    const double wanted = std::log(explained / model.squares.sum()) / 2 - 2 * random_.uniform();
-    log_theta_ += (wanted - log_scale()) / prior.theta_power;
+  if (explained > 0 && model.squares.sum() > 0) {
+    set_log_scale(std::log(explained / model.squares.sum()) / 2 -
+                  (unshrunk ? 0 : 2 * random_.uniform()));
+  }
+  if (unshrunk && !model.least_squares.isZero(0)) {
+    z_ = model.least_squares;
+    residual_ -= model.z.lazyProduct(z_);
+    if (prior.variance.law && model.residual > 0)
+      log_variance_ = std::log((model.residual + residual_.squaredNorm()) / model.df);
+    set_log_scale(std::log(z_.cwiseAbs().mean()));
+    local_ = (z_ * std::exp(-log_scale())).cwiseAbs2().cwiseMax(1.0).cwiseMin(kLargestLocal);
   }
   typical_log_ratio_ = 2 * log_scale() - log_variance_;
 }
 
 double Chain::log_scale() const {
   return model_.prior.noise_power * log_variance_ / 2 + model_.prior.theta_power * log_theta_;
+}
+
+// Through theta, and so only if that has a law.
+void Chain::set_log_scale(double value) {
+  if (model_.prior.theta.law) log_theta_ += (value - log_scale()) / model_.prior.theta_power;
 }
 
 void Chain::warm_up(const Runtime& runtime) {
@@ -82,6 +81,7 @@ void Chain::step(const Runtime& runtime) {
   if (block_due) draw_informed_block(runtime);
   if (model_.wide && steps_ % interval(model_, kernel_cost, lasso ? 4 : 0.15) == 0)
     draw_all_through_kernel(runtime);
+  if (!model_.directions.empty()) leap_along_directions(routines);
   update_scales();
   if (lasso) update_lasso_locals();
   if (!lasso || steps_ % 2 == 0) rescale(routines);

@@ -7,9 +7,11 @@
 
 namespace conjugate {
 
+enum class Start { kShrunk, kUnshrunk };
+
 class Chain {
  public:
-  Chain(const SparseModel& model, std::uint64_t seed, Index stream);
+  Chain(const SparseModel& model, std::uint64_t seed, Index stream, Start start);
 
   // One sweep over the coordinates, with the scale and block moves that are due.
   void step(const Runtime& runtime);
@@ -24,7 +26,14 @@ class Chain {
   // A line in the plane of log theta and log sigma^2, named after what it leaves unchanged.
   enum class Holding { kNoise, kScale, kRatio };
 
+  static constexpr double kLargestLocal = 1e40;
+  // Whether s^2 and sigma^2 are far from the ends of a double's range.
+  static bool is_in_range(double log_scale, double log_variance) {
+    return std::abs(log_variance) < 500 && std::abs(2 * log_scale) < 500;
+  }
+
   double log_scale() const;
+  void set_log_scale(double value);
   // Slice samples along a line. `log_likelihood` takes log s and log sigma^2.
   template <typename Likelihood>
   void slide(Holding holding, Likelihood log_likelihood);
@@ -42,6 +51,10 @@ class Chain {
   void draw_informed_block(const Runtime& runtime);
   void draw_all_through_kernel(const Runtime& runtime);
 
+  // Moves between modes, in chain_leaps.cpp. `norm` is |z|_1, and is kept so.
+  void leap_along_directions(const Routines& routines);
+  void leap(const Routines& routines, const Direction& direction, bool moves_scale, double& norm);
+
   const SparseModel& model_;
   Random random_;
   Vector z_;
@@ -50,6 +63,7 @@ class Chain {
   double log_theta_;
   double log_variance_;
   Index steps_ = 0;
+  Index next_direction_ = 0;
   double amplification_ = 1;  // how far rescaling may have grown the residual's rounding error
 
   // Fixed after the warm-up.
@@ -60,7 +74,6 @@ class Chain {
 template <typename Likelihood>
 void Chain::slide(Holding holding, Likelihood log_likelihood) {
   constexpr int kMaxShrinks = 100;
-  constexpr double kFarthest = 500;
   const SparsePrior& prior = model_.prior;
   // With theta fixed, s follows sigma and there is one line only.
   const double variance_step = holding == Holding::kNoise && prior.theta.law ? 0 : 1;
@@ -85,9 +98,7 @@ void Chain::slide(Holding holding, Likelihood log_likelihood) {
   double high = low + width;
   for (int shrink = 0; shrink < kMaxShrinks; ++shrink) {
     const double x = low + (high - low) * random_.uniform();
-    if (move_to(x) > level && std::abs(log_variance_) < kFarthest &&
-        std::abs(2 * log_scale()) < kFarthest)
-      return;
+    if (move_to(x) > level && is_in_range(log_scale(), log_variance_)) return;
     (x < 0 ? low : high) = x;
   }
   log_theta_ = theta;

@@ -5,28 +5,8 @@
 
 #include "cholesky.h"
 #include "linalg.h"
-#include "random.h"
 
 namespace conjugate {
-namespace {
-
-// For new sites in columns: the posterior covariance is the prior's, less known'known, plus
-// unknown'unknown for the trend.
-struct Reach {
-  Matrix known;
-  Matrix unknown;
-};
-
-Reach reach_of(const Runtime& runtime, const Process& process, Matrix cross,
-               const ConstMatrixRef& trend) {
-  forward_solve(runtime, process.factor, cross);
-  Matrix unknown =
-      product(runtime, process.state.trend_root, trend, Use::kTransposed, Use::kTransposed);
-  add_product(runtime, -1, process.state.basis, Use::kTransposed, cross, Use::kAsIs, unknown);
-  return {std::move(cross), std::move(unknown)};
-}
-
-}  // namespace
 
 double factor_covariance(const Runtime& runtime, const Kernel& kernel, const Sites& sites,
                          const Vector& noise, Index known, MatrixRef factor) {
@@ -62,6 +42,13 @@ Conditioned condition(const Runtime& runtime, const ConstMatrixRef& factor,
   return out;
 }
 
+Matrix trend_loadings(const Runtime& runtime, const Conditioned& state, const ConstMatrixRef& known,
+                      const ConstMatrixRef& trend) {
+  Matrix out = product(runtime, state.trend_root, trend, Use::kTransposed, Use::kTransposed);
+  add_product(runtime, -1, state.basis, Use::kTransposed, known, Use::kAsIs, out);
+  return out;
+}
+
 void predict(const Runtime& runtime, const Process& process, const Sites& at,
              const ConstMatrixRef& trend, MatrixRef mean, MatrixRef variance) {
   const Index n = process.sites.size();
@@ -69,42 +56,23 @@ void predict(const Runtime& runtime, const Process& process, const Sites& at,
   mean = product(runtime, trend, process.state.trend_mean);
   const double flops_each =
       static_cast<double>(n) * static_cast<double>(200 + (variance.size() > 0 ? n : 0));
-  parallel_ranges(
-      runtime, at.size(), 632, flops_each, [&](Index first, Index count, const Runtime& inner) {
-        Matrix cross(n, count);
-        covariance(inner, process.kernel, process.sites, at, first, false, cross);
-        for (Index k = 0; k < count; ++k) {
-          mean(first + k, 0) +=
-              inner.routines->dot(cross.col(k).data(), process.state.weights.data(), n);
-        }
-        if (variance.size() == 0) return;
-        const Reach reach =
-            reach_of(inner, process, std::move(cross), trend.middleRows(first, count));
-        for (Index k = 0; k < count; ++k) {
-          const double left = variance(first + k, 0) - reach.known.col(k).squaredNorm();
-          variance(first + k, 0) = (left < 0 ? 0 : left) + reach.unknown.col(k).squaredNorm();
-        }
-      });
-}
-
-Matrix draw_deviations(const Runtime& runtime, const Process& process, const Kernel& own,
-                       const Sites& at, const ConstMatrixRef& trend, Index count,
-                       std::uint64_t seed) {
-  Matrix cross(process.sites.size(), at.size());
-  covariance(runtime, process.kernel, process.sites, at, 0, false, cross);
-  const Reach reach = reach_of(runtime, process, std::move(cross), trend);
-  Matrix posterior(at.size(), at.size());
-  covariance(runtime, own, at, at, 0, false, posterior);
-  const Vector rounding = 4 * std::numeric_limits<double>::epsilon() * posterior.diagonal();
-  add_product(runtime, -1, reach.known, Use::kTransposed, reach.known, Use::kAsIs, posterior);
-  const Matrix root =
-      low_rank_root(runtime, std::move(posterior),
-                    rounding * std::sqrt(static_cast<double>(at.size() + process.sites.size())));
-  Random random(seed, 0);
-  Matrix out = product(runtime, root, random.normals(root.cols(), count));
-  add_product(runtime, 1, reach.unknown, Use::kTransposed, random.normals(trend.cols(), count),
-              Use::kAsIs, out);
-  return out;
+  parallel_ranges(runtime, at.size(), 632, flops_each,
+                  [&](Index first, Index count, const Runtime& inner) {
+                    Matrix cross(n, count);
+                    covariance(inner, process.kernel, process.sites, at, first, false, cross);
+                    for (Index k = 0; k < count; ++k) {
+                      mean(first + k, 0) +=
+                          inner.routines->dot(cross.col(k).data(), process.state.weights.data(), n);
+                    }
+                    if (variance.size() == 0) return;
+                    forward_solve(inner, process.factor, cross);
+                    const Matrix unknown =
+                        trend_loadings(inner, process.state, cross, trend.middleRows(first, count));
+                    for (Index k = 0; k < count; ++k) {
+                      const double left = variance(first + k, 0) - cross.col(k).squaredNorm();
+                      variance(first + k, 0) = (left < 0 ? 0 : left) + unknown.col(k).squaredNorm();
+                    }
+                  });
 }
 
 Vector conditional_precisions(const Runtime& runtime, const Process& process) {

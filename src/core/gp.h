@@ -1,8 +1,6 @@
 // A Gaussian process plus a linear trend H beta, whose coefficients have a flat prior.
 #pragma once
 
-#include <cstdint>
-
 #include "kernel.h"
 
 namespace conjugate {
@@ -34,15 +32,15 @@ struct Process {
   Conditioned state;
 };
 
+// For new sites in columns, with `known` = R^-T k: their posterior covariance is the prior's, less
+// known'known, plus the cross-product of this result.
+Matrix trend_loadings(const Runtime& runtime, const Conditioned& state, const ConstMatrixRef& known,
+                      const ConstMatrixRef& trend);
+
 // The posterior mean at new sites, whose rows of the trend are given; and their variances if
 // wanted.
 void predict(const Runtime& runtime, const Process& process, const Sites& at,
              const ConstMatrixRef& trend, MatrixRef mean, MatrixRef variance);
-
-// Joint draws, in columns, less the posterior mean. `own` is the kernel with its tables for `at`.
-Matrix draw_deviations(const Runtime& runtime, const Process& process, const Kernel& own,
-                       const Sites& at, const ConstMatrixRef& trend, Index count,
-                       std::uint64_t seed);
 
 // The diagonal of the observations' precision, with the trend integrated out. Given all the others,
 // an observation has the reciprocal as its variance, and misses its mean by its weight times that.

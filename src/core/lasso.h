@@ -9,7 +9,7 @@ namespace conjugate {
 // The least lambda at which every shrunk coordinate is zero.
 double lasso_limit(const Runtime& runtime, const Reduction& reduction);
 
-// A row of coefficients for each lambda, with exact zeros. It is fastest if lambda falls in small
+// A row of coordinates for each lambda, with exact zeros. It is fastest if lambda falls in small
 // steps.
 Matrix lasso_path(const Runtime& runtime, const Reduction& reduction, const Array& lambda);
 

@@ -28,8 +28,9 @@ void Loader::expect(const Runtime& runtime, const Columns& x) {
 
 Loadings Loader::by_products(const Runtime& runtime, const Matrix& x) const {
   Loadings out;
-  const Matrix transformed = prior_.transform ? product(runtime, x, *prior_.transform) : Matrix();
-  const Matrix& u = prior_.transform ? transformed : x;
+  const bool identity = prior_.transform.is_identity();
+  const Matrix transformed = identity ? Matrix() : prior_.transform.combinations(runtime, x);
+  const Matrix& u = identity ? x : transformed;
   const bool all_in_order = length(reduction_.free) == u.cols() &&
                             std::is_sorted(reduction_.free.begin(), reduction_.free.end());
   out.free = all_in_order
@@ -68,10 +69,8 @@ Indices Loader::unidentified(const Runtime& runtime, const Matrix& x, const Load
   Indices out;
   if (reduction_.aliased.empty()) return out;
   // Of each aliased entry, before any cancellation.
-  const Matrix size =
-      prior_.transform ? product(runtime, x.cwiseAbs(),
-                                 select_columns(*prior_.transform, reduction_.aliased).cwiseAbs())
-                       : select_columns(x, reduction_.aliased).cwiseAbs();
+  const Matrix size = select_columns(
+      prior_.transform.absolute().combinations(runtime, x.cwiseAbs()), reduction_.aliased);
   const Vector reach = row_squares(rows.free).cwiseSqrt();
   for (Index k = 0; k < size.cols(); ++k) {
     const Vector limit = 1e-9 * (size.col(k) + reach * reduction_.alias_coupling.col(k).norm());
@@ -116,7 +115,8 @@ Loadings Loader::of_coefficients(const Runtime& runtime, const Indices& coeffici
   const Indices& shrunk = reduction_.shrunk;
   Indices direct;
   Indices position;
-  for (Index i = 0; !prior_.transform && i < length(coefficients); ++i) {
+  for (Index i = 0; i < length(coefficients); ++i) {
+    if (!prior_.transform.keeps(coefficients[i])) continue;
     const auto found = std::lower_bound(shrunk.begin(), shrunk.end(), coefficients[i]);
     if (found == shrunk.end() || *found != coefficients[i]) continue;
     direct.push_back(i);

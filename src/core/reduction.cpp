@@ -33,12 +33,12 @@ Rows in_prior_coordinates(const Runtime& runtime, const Summary& data, const Gau
     if (prior.mean(j) != 0)
       rows.response.tail(data.factor.rows()) -= prior.mean(j) * data.factor.col(j);
   }
-  if (prior.transform) {
-    const Matrix absolute = prior.transform->cwiseAbs();
-    rows.transformed = product(runtime, data.factor.leftCols(p), *prior.transform);
-    rows.mean_row = product(runtime, *prior.transform, rows.mean_row, Use::kTransposed);
-    rows.spread = product(runtime, absolute, rows.spread, Use::kTransposed);
-    rows.size = product(runtime, absolute, rows.size, Use::kTransposed);
+  if (!prior.transform.is_identity()) {
+    const Transform absolute = prior.transform.absolute();
+    rows.transformed = prior.transform.combinations(runtime, data.factor.leftCols(p));
+    rows.mean_row = prior.transform.combinations(runtime, rows.mean_row.transpose()).transpose();
+    rows.spread = absolute.combinations(runtime, rows.spread.transpose()).transpose();
+    rows.size = absolute.combinations(runtime, rows.size.transpose()).transpose();
   }
   return rows;
 }
@@ -119,8 +119,12 @@ void eliminate_rows(const Runtime& runtime, const ConstMatrixRef& factor, const 
   out.alias_coupling = select_columns(top, aliased);
 
   Index height = work.rows().rows() - q;
-  if (height > shrunk) {
+  // Coordinates beyond the coefficients add nothing to the rank.
+  const Index surplus = std::max(prior.transform.coordinates - prior.mean.size(), Index{0});
+  if (height > shrunk - surplus) {
     for (Index k = start; k < last; ++k) {
+      if (surplus > 0 && work.is_explained(k, kAliased * rows.spread(order[k])))
+        work.drop_remainder(k);
       if (work.remainder(k) > 0) work.eliminate(k);
     }
     height = work.rank() - q;
@@ -159,6 +163,13 @@ void Reduction::ensure_inverse(const Runtime& runtime) {
   pending = Matrix();
 }
 
+Matrix Reduction::free_deviations(const Runtime& runtime, Matrix normals, bool as_factored) const {
+  for (Index k = 0; !as_factored && k < normals.cols(); ++k) {
+    if (inverse(k, k) < 0) normals.col(k) *= -1;
+  }
+  return product(runtime, normals, inverse, Use::kAsIs, Use::kTransposed);
+}
+
 Reduction reduce(const Runtime& runtime, const Summary& data, const GaussianPrior& prior,
                  bool may_borrow) {
   const Rows rows = in_prior_coordinates(runtime, data, prior);
@@ -173,7 +184,7 @@ Reduction reduce(const Runtime& runtime, const Summary& data, const GaussianPrio
                   .cwiseProduct(out.scale);
   out.response_noise = kRounding * rows.response_size;
 
-  const bool only_flat = !prior.transform && fixed.empty();
+  const bool only_flat = prior.transform.is_identity() && fixed.empty();
   if (data.sparse && only_flat && reduce_sparse(runtime, data, prior, unshrunk, out)) return out;
   if (data.sparse) {
     runtime.check_dense(2 * factor_height(data), data.mean.size());
@@ -190,7 +201,7 @@ Reduction reduce(const Runtime& runtime, const Summary& data, const GaussianPrio
   unshrunk.insert(unshrunk.end(), fixed.begin(), fixed.end());
   if (centred_is_enough) {
     borrow_rows(runtime, data, rows, out);
-  } else if (prior.transform) {
+  } else if (!prior.transform.is_identity()) {
     eliminate_rows(runtime, rows.transformed, rows, prior, unshrunk, out);
   } else {
     eliminate_rows(runtime, data.factor, rows, prior, unshrunk, out);
@@ -214,10 +225,12 @@ Matrix to_coordinates(const Runtime& runtime, const Reduction& reduction, Matrix
 Matrix whitening_transform(const Runtime& runtime, const Reduction& flat, bool intercept) {
   const Index p = length(flat.free) + length(flat.aliased);
   const Matrix explained = product(runtime, flat.inverse, flat.alias_coupling);
+  const Matrix root =
+      flat.free_deviations(runtime, Matrix::Identity(length(flat.free), length(flat.free)));
   Matrix transform = Matrix::Identity(p, p);
   for (Index i = 0; i < length(flat.free); ++i) {
     const Index row = flat.free[i];
-    for (Index k = 0; k < length(flat.free); ++k) transform(row, flat.free[k]) = flat.inverse(i, k);
+    for (Index k = 0; k < length(flat.free); ++k) transform(row, flat.free[k]) = root(k, i);
     for (Index k = 0; k < length(flat.aliased); ++k)
       transform(row, flat.aliased[k]) = -explained(i, k);
   }

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
 #include "shrunk.h"
 #include "summary.h"
+#include "transform.h"
 
 namespace conjugate {
 
@@ -16,7 +16,7 @@ struct GaussianPrior {
   Vector mean;
   Vector precision;
   Vector penalty;
-  std::optional<Matrix> transform;  // the identity if absent
+  Transform transform;
 };
 
 // Call the coordinates that lambda does not touch free, a, and the rest, scaled to have precision
@@ -36,6 +36,9 @@ struct Reduction {
   Matrix inverse;
   Matrix pending;
   void ensure_inverse(const Runtime& runtime);
+  // Rows of R^-1 e, for rows e of independent normals. The signs of R's rows are set by rounding,
+  // so they are taken out, unless `as_factored`.
+  Matrix free_deviations(const Runtime& runtime, Matrix normals, bool as_factored = false) const;
   Vector free_solution;  // R^-1 free_response
   Matrix coupling;
   Matrix alias_coupling;  // the rows of R, continued into the aliased columns

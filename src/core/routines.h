@@ -20,6 +20,7 @@ struct Scan {
   double lowest = std::numeric_limits<double>::infinity();
   double highest = -std::numeric_limits<double>::infinity();
   std::uint64_t checksum = 0;  // depends on the values and their order, not on the build
+  Index nonzero = 0;
 };
 
 // crossproduct() reads rows in groups of this many.

@@ -24,6 +24,7 @@ Scan stage(const double* x, Index n, double shift, const double* scale, double* 
   Scan scan;
   Bits sum[kParts] = {};
   Bits weighted[kParts] = {};
+  Bits nonzero = {};
   Lanes lowest = Lanes{} + scan.lowest;
   Lanes highest = Lanes{} + scan.highest;
   Index i = 0;
@@ -37,6 +38,7 @@ Scan stage(const double* x, Index n, double shift, const double* scale, double* 
       const auto bits = reinterpret_cast<Bits>(value);
       sum[part] += bits ^ (bits >> 32U);
       weighted[part] += sum[part];
+      nonzero -= reinterpret_cast<Bits>(value != 0);
       lanes(out + at) = scale == nullptr ? value - shift : (value - shift) * lanes(scale + at);
     }
   }
@@ -48,11 +50,13 @@ Scan stage(const double* x, Index n, double shift, const double* scale, double* 
   for (Index k = 0; k < kLanes; ++k) {
     scan.lowest = lowest[k] < scan.lowest ? lowest[k] : scan.lowest;
     scan.highest = highest[k] > scan.highest ? highest[k] : scan.highest;
+    scan.nonzero += static_cast<Index>(nonzero[k]);
   }
   for (; i < n; ++i) {
     const double value = x[i];
     scan.lowest = value < scan.lowest ? value : scan.lowest;
     scan.highest = value > scan.highest ? value : scan.highest;
+    scan.nonzero += value != 0 ? 1 : 0;
     std::uint64_t bits = 0;
     std::memcpy(&bits, &value, sizeof bits);
     scan.checksum = scan.checksum * kMixer + (bits ^ (bits >> 32U));

@@ -12,14 +12,22 @@ namespace {
 
 class Run {
  public:
-  Run(const Reduction& reduction, const SparseModel& model, const SamplerControl& control,
-      Progress& progress)
-      : reduction_(reduction), model_(model), control_(control), progress_(progress) {
+  Run(const Reduction& reduction, const Transform& transform, const SparseModel& model,
+      const SamplerControl& control, Progress& progress)
+      : reduction_(reduction),
+        transform_(transform),
+        model_(model),
+        control_(control),
+        progress_(progress) {
     for (Index k = 0; k < control.chains; ++k) {
-      chains_.emplace_back(model, control.seed, 2 * k);
+      chains_.emplace_back(model, control.seed, 2 * k,
+                           k % 2 == 0 ? Start::kUnshrunk : Start::kShrunk);
       noise_.emplace_back(control.seed, 2 * k + 1);
     }
     out_.thin = control.thin;
+    for (Index j = 0; j < model.size(); ++j) {
+      if (model.squares(j) == 0) uninformed_.push_back(j);
+    }
   }
 
   // Adds `count` draws to each chain, and diagnoses them all.
@@ -30,7 +38,7 @@ class Run {
     const Index held = out_.draws.rows() / control_.chains;
     const Index keep = held - dropped_;
     const Index each = keep / stride_ + count;
-    Matrix draws(each * control_.chains, coefficient_count() + (model_.prior.theta.law ? 2 : 1));
+    Matrix draws(each * control_.chains, parameter_count() + length(uninformed_));
     parallel_for(runtime, control_.chains, 1e3 * static_cast<double>(sweeps * (model_.size() + 10)),
                  [&](Index k, const Runtime& inner) {
                    for (Index j = 0; j < draws.cols(); ++j) {
@@ -44,7 +52,7 @@ class Run {
     dropped_ = 0;
     stride_ = 1;
     out_.collapsed = out_.draws.col(coefficient_count()).minCoeff() < control_.min_variance;
-    out_.diagnostics = diagnose(runtime, out_.draws, control_.chains);
+    out_.diagnostics = diagnose(runtime, out_.draws.leftCols(parameter_count()), control_.chains);
   }
 
   bool has_converged() const {
@@ -67,9 +75,23 @@ class Run {
 
   Sample& result() { return out_; }
 
+  Sample finish(const Runtime& runtime) {
+    const Vector means = out_.draws.colwise().mean();
+    Matrix z = Matrix::Zero(1, model_.size());
+    for (Index k = 0; k < length(uninformed_); ++k)
+      z(uninformed_[k]) = means(parameter_count() + k);
+    out_.means = means.head(coefficient_count()) -
+                 coefficients(runtime, Matrix::Zero(1, length(reduction_.free)), z).transpose();
+    out_.draws.conservativeResize(Eigen::NoChange, parameter_count());
+    return std::move(out_);
+  }
+
  private:
-  Index coefficient_count() const {
-    return length(reduction_.free) + length(reduction_.shrunk) + length(reduction_.aliased);
+  Index coefficient_count() const { return transform_.coefficients(); }
+  Index parameter_count() const { return coefficient_count() + (model_.prior.theta.law ? 2 : 1); }
+
+  Matrix coefficients(const Runtime& runtime, Matrix free, const Matrix& z) const {
+    return transform_.apply(runtime, to_coordinates(runtime, reduction_, std::move(free), z));
   }
 
   void advance(const Runtime& runtime, Index k, Index warmup, MatrixRef out) {
@@ -100,30 +122,34 @@ class Run {
         if (model_.prior.theta.law) out(first + i, coefficient_count() + 1) = chain.theta();
       }
       const Matrix noise = sigma.asDiagonal() * noise_[k].normals(count, length(reduction_.free));
-      Matrix free = product(runtime, noise, reduction_.inverse, Use::kAsIs, Use::kTransposed);
+      Matrix free = reduction_.free_deviations(runtime, noise);
       free.rowwise() += reduction_.free_solution.transpose();
       out.block(first, 0, count, coefficient_count()) =
-          to_coordinates(runtime, reduction_, std::move(free), z.transpose());
+          coefficients(runtime, std::move(free), z.transpose());
+      out.block(first, parameter_count(), count, length(uninformed_)) =
+          select_rows(z, uninformed_).transpose();
     }
     progress_.done += pending;
   }
 
   const Reduction& reduction_;
+  const Transform& transform_;
   const SparseModel& model_;
   const SamplerControl& control_;
   Progress& progress_;
   std::vector<Chain> chains_;
   std::vector<Random> noise_;
-  Index dropped_ = 0;  // what the next extension does with the draws so far
+  Indices uninformed_;  // their draws follow the parameters' until finish()
+  Index dropped_ = 0;   // what the next extension does with the draws so far
   Index stride_ = 1;
   Sample out_;
 };
 
 }  // namespace
 
-Sample sample(const Runtime& runtime, const Reduction& reduction, const SparseModel& model,
-              const SamplerControl& control, Progress& progress) {
-  Run run(reduction, model, control, progress);
+Sample sample(const Runtime& runtime, const Reduction& reduction, const Transform& transform,
+              const SparseModel& model, const SamplerControl& control, Progress& progress) {
+  Run run(reduction, transform, model, control, progress);
   run.extend(runtime, control.warmup, control.draws);
   while (!run.has_converged() && !run.result().collapsed) {
     const Index thin = run.result().thin;
@@ -134,7 +160,7 @@ Sample sample(const Runtime& runtime, const Reduction& reduction, const SparseMo
     }
     run.extend(runtime, 0, count);
   }
-  return std::move(run.result());
+  return run.finish(runtime);
 }
 
 }  // namespace conjugate

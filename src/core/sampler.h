@@ -29,13 +29,16 @@ struct Progress {
 struct Sample {
   Matrix draws;  // the chains in turn; the coefficients, then sigma^2, then theta if it has a law
   Matrix diagnostics;
+  // Of the coefficients. A coordinate of which the data say nothing has its prior's draws, which
+  // need have no mean, so it counts as zero.
+  Vector means;
   Index sweeps = 0;  // for each chain
   Index thin = 1;
   bool collapsed = false;
 };
 
-// `reduction` is the one that `model` was made from, under a prior with no mean or transform.
-Sample sample(const Runtime& runtime, const Reduction& reduction, const SparseModel& model,
-              const SamplerControl& control, Progress& progress);
+// `reduction` is the one that `model` was made from, under a prior with no mean.
+Sample sample(const Runtime& runtime, const Reduction& reduction, const Transform& transform,
+              const SparseModel& model, const SamplerControl& control, Progress& progress);
 
 }  // namespace conjugate

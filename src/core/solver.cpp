@@ -111,9 +111,8 @@ double Solver::flops_per_row() const {
 
 // Rows of beta - centre, from rows of z and of the free coordinates as they would be at z = 0.
 Matrix Solver::to_coefficients(const Runtime& runtime, Matrix free, const Matrix& shrunk) const {
-  Matrix out = to_coordinates(runtime, reduction_, std::move(free), shrunk);
-  if (!prior_.transform) return out;
-  return product(runtime, out, *prior_.transform, Use::kAsIs, Use::kTransposed);
+  return prior_.transform.apply(runtime,
+                                to_coordinates(runtime, reduction_, std::move(free), shrunk));
 }
 
 // The posterior mean of z, in the coordinates of the curve.
@@ -240,7 +239,8 @@ void Solver::covariance(const Runtime& runtime, const Nodes& nodes, MatrixRef ou
   mirror_upper(out);
 }
 
-void Solver::draw(const Runtime& runtime, const Nodes& nodes, std::uint64_t seed, MatrixRef out) {
+void Solver::draw(const Runtime& runtime, const Nodes& nodes, std::uint64_t seed, bool as_factored,
+                  MatrixRef out) {
   ensure_spectrum(runtime);
   const Index rank = spectrum_->values().size();
   parallel_ranges(
@@ -254,15 +254,20 @@ void Solver::draw(const Runtime& runtime, const Nodes& nodes, std::uint64_t seed
         const Array sigma = variance.sqrt();
         const Array lambda = nodes.lambda.segment(first, count);
 
-        // z is a draw from its prior, with the part that the data inform replaced.
+        // z is a draw from its prior, with the part that the data inform replaced. That part's
+        // normals are projected from z's own, so that they do not depend on the choice of V.
+        const bool deficient = spectrum_->is_deficient();
         Matrix shrunk = Matrix::Zero(count, reduction_.scale.size());
         Matrix inside = Matrix::Zero(count, rank);
-        if (spectrum_->is_deficient()) {
-          shrunk =
-              (sigma / lambda.sqrt()).matrix().asDiagonal() * random.normals(count, shrunk.cols());
-          inside = -spectrum_->project(inner, shrunk);
+        const Matrix white =
+            deficient || !as_factored ? random.normals(count, shrunk.cols()) : shrunk;
+        const Matrix along = spectrum_->project(inner, white);
+        if (deficient) {
+          const Vector prior_sd = sigma / lambda.sqrt();
+          shrunk = prior_sd.asDiagonal() * white;
+          inside = (-prior_sd).asDiagonal() * along;
         }
-        const Matrix noise = random.normals(count, rank);
+        const Matrix noise = as_factored ? random.normals(count, rank) : along;
         for (Index i = 0; i < count; ++i) {
           const Array sd = sigma(i) * (spectrum_->values().array() + lambda(i)).rsqrt();
           inside.row(i) += spectrum_->mean(lambda(i)).transpose() +
@@ -272,7 +277,7 @@ void Solver::draw(const Runtime& runtime, const Nodes& nodes, std::uint64_t seed
 
         const Matrix free_noise =
             sigma.matrix().asDiagonal() * random.normals(count, length(reduction_.free));
-        Matrix free = product(inner, free_noise, reduction_.inverse, Use::kAsIs, Use::kTransposed);
+        Matrix free = reduction_.free_deviations(inner, free_noise, as_factored);
         out.block(first, 0, count, size()) =
             to_coefficients(inner, std::move(free), shrunk).rowwise() + centre_.transpose();
         out.col(size()).segment(first, count) = variance;

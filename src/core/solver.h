@@ -36,6 +36,7 @@ class Solver {
          std::optional<double> only_lambda);
 
   Index size() const { return prior_.mean.size(); }
+  const Transform& transform() const { return prior_.transform; }
   const Reduction& reduction() const { return reduction_; }
   // The same, with its inverse.
   const Reduction& whole_reduction(const Runtime& runtime);
@@ -60,8 +61,10 @@ class Solver {
                        const std::function<void(Index, const Matrix&, const Matrix&)>& visit);
   // The covariance of beta, given the mean of sigma^2 at each node.
   void covariance(const Runtime& runtime, const Nodes& nodes, MatrixRef out);
-  // Row i of out becomes beta, then sigma^2, drawn at node i.
-  void draw(const Runtime& runtime, const Nodes& nodes, std::uint64_t seed, MatrixRef out);
+  // Row i of out becomes beta, then sigma^2, drawn at node i. With `as_factored` the normals go
+  // along the axes that the factorisations happen to have, which is how format 2 drew them.
+  void draw(const Runtime& runtime, const Nodes& nodes, std::uint64_t seed, bool as_factored,
+            MatrixRef out);
 
  private:
   struct Gains;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "elimination.h"
 #include "linalg.h"
 
 namespace conjugate {
@@ -10,12 +11,21 @@ namespace {
 // The variance inflation factor from which a block move pays for itself.
 constexpr double kCollinear = 8;
 
+// Z, with zeros for its columns that are only rounding error.
+Matrix clean_columns(const Runtime& runtime, const Reduction& reduction) {
+  Matrix z = reduction.z->dense(runtime);
+  for (Index j = 0; j < z.cols(); ++j) {
+    if (z.col(j).norm() <= reduction.noise(j)) z.col(j).setZero();
+  }
+  return z;
+}
+
 }  // namespace
 
 SparseModel::SparseModel(const Runtime& runtime, const Reduction& reduction, double dof,
                          const SparsePrior& sparse_prior)
     : prior(sparse_prior),
-      z(reduction.z->dense(runtime)),
+      z(clean_columns(runtime, reduction)),
       height(column_heights(z)),
       squares(z.colwise().squaredNorm()),
       response(reduction.response),
@@ -27,10 +37,15 @@ SparseModel::SparseModel(const Runtime& runtime, const Reduction& reduction, dou
   overlaps.resize(kColumnGroup, size());
   for (Index j = 0; j < size(); ++j)
     runtime.routines->dot_group(group(j - j % kColumnGroup), z.col(j).data(), &overlaps(0, j));
-  if (wide || z.size() == 0) return;
-  collinear = z.rows() < z.cols() ||
-              !(row_squares(invert_upper(runtime, z)).array() * squares.array() < kCollinear).all();
+  if (z.size() == 0) return;
+  if (!wide) {
+    least_squares = conjugate::least_squares(runtime, z, response);
+    collinear =
+        z.rows() < z.cols() ||
+        !(row_squares(invert_upper(runtime, z)).array() * squares.array() < kCollinear).all();
+  }
   if (collinear) gram = product(runtime, z, z, Use::kTransposed);
+  if (collinear || wide) directions = weak_directions(runtime, z, gram, dof);
 }
 
 ConstView SparseModel::group(Index first) const {

@@ -9,6 +9,7 @@
 
 #include <optional>
 
+#include "directions.h"
 #include "reduction.h"
 #include "scale_law.h"
 
@@ -53,6 +54,8 @@ struct SparseModel {
   bool wide;
   bool collinear = false;
   Matrix gram;  // Z'Z, for collinear columns that are not wide
+  std::vector<Direction> directions;
+  Vector least_squares;  // empty for wide data
 };
 
 }  // namespace conjugate

@@ -15,12 +15,12 @@ void summarise_column(const SparseRows::Block& columns, Index j, const Vector& r
   const auto last = columns.entries.begin() + columns.start[j + 1];
   const bool full = last - first == root.size();
   Scan scan;
-  if (!full) absorb(scan, {0, 0, 0}, 0);
+  if (!full) absorb(scan, 0);
   const double origin = full ? first->value : 0;
   double sum = 0;
   double stored = 0;
   for (auto entry = first; entry != last; ++entry) {
-    absorb(scan, {entry->value, entry->value, 0}, 0);
+    absorb(scan, entry->value);
     sum += std::pow(root(entry->column), 2) * (entry->value - origin);
     stored += std::pow(root(entry->column), 2);
     out.push(entry->column, root(entry->column) * entry->value);
@@ -34,6 +34,7 @@ void summarise_column(const SparseRows::Block& columns, Index j, const Vector& r
   reading.spread(j) = is_constant(scan) ? 0 : std::sqrt(squares);
   reading.lowest(j) = scan.lowest;
   reading.highest(j) = scan.highest;
+  reading.nonzero(j) = static_cast<double>(scan.nonzero);
 }
 
 // A dense summary's mean row over its factor is a rotation of its rows, and stands in for them.
@@ -57,7 +58,7 @@ Reading summarise_sparse(const Runtime& runtime, const Columns& x, const double*
                          bool intercept, Uncentred& out) {
   const Vector blank(x.cols());
   Reading reading{
-      total_weight(weights, x.rows()), blank, blank, blank, blank, checksum(runtime, x)};
+      total_weight(weights, x.rows()), blank, blank, blank, blank, blank, checksum(runtime, x)};
   out.root.resize(x.rows());
   fill_root_weights(weights, 0, out.root);
   out.rows.rows = x.rows();

@@ -16,6 +16,12 @@ inline void absorb(Scan& into, const Scan& part, std::uint64_t multiplier) {
   into.lowest = std::min(into.lowest, part.lowest);
   into.highest = std::max(into.highest, part.highest);
   into.checksum += part.checksum * multiplier;
+  into.nonzero += part.nonzero;
+}
+
+// For one value of a column that is read by its entries, and has its checksum taken apart.
+inline void absorb(Scan& into, double value) {
+  absorb(into, {value, value, 0, value != 0 ? 1 : 0}, 0);
 }
 
 // A column that varies only in its last bits, as 0.1 + 0.2 differs from 0.3, is constant.

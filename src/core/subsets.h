@@ -57,6 +57,10 @@ struct Average {
   Matrix traces;                // if it was sampled: each draw's log posterior and size
 };
 
+// The log of the number of models with each count of terms that are not forced. Throws if the terms
+// need each other in too many different ways.
+Array log_model_counts(const Runtime& runtime, const std::vector<Term>& terms);
+
 // Visits every model, for at most 63 terms, in memory that does not grow with their number.
 Average enumerate_models(const Runtime& runtime, const ModelSpace& space, Index best_count,
                          Index sample_size);

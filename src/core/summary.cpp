@@ -94,9 +94,11 @@ Reading summarise(const Runtime& runtime, const Columns& x, const double* weight
                           : summarise_wide(runtime, x, weights, factor, reading);
   reading.lowest.resize(x.cols());
   reading.highest.resize(x.cols());
+  reading.nonzero.resize(x.cols());
   for (Index j = 0; j < x.cols(); ++j) {
     reading.lowest(j) = scans[j].lowest;
     reading.highest(j) = scans[j].highest;
+    reading.nonzero(j) = static_cast<double>(scans[j].nonzero);
     if (is_constant(scans[j]) && std::isfinite(reading.mean(j))) {
       reading.mean(j) = scans[j].lowest;
       reading.spread(j) = 0;

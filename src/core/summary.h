@@ -32,6 +32,7 @@ struct Reading {
   Vector spread;
   Vector lowest;
   Vector highest;
+  Vector nonzero;  // the count of values that are not zero
   std::uint64_t checksum = 0;
 };
 

@@ -148,7 +148,7 @@ Matrix TallReader::stripe_crossproduct(const Runtime& runtime, Index stripe, Ind
       row = buffer.row(i);
       for (Index k = block.start[i]; k < block.start[i + 1]; ++k) {
         const auto [j, value] = block.entries[k];
-        absorb(scans_[stripe][j], {value, value, 0}, 0);
+        absorb(scans_[stripe][j], value);
         --zeros[j];
         runtime.routines->add_scaled(row(0) * value, row.data(), &across(0, j + 1), size);
         const double weighted = row(0) * row(0) * value;
@@ -166,7 +166,7 @@ Matrix TallReader::stripe_crossproduct(const Runtime& runtime, Index stripe, Ind
     for (Index b = a; b < size; ++b) gram(i, b == 0 ? 0 : dense[b - 1] + 1) += among_dense(a, b);
   }
   for (Index j = 0; j < x_.cols(); ++j) {
-    if (zeros[j] > 0) absorb(scans_[stripe][j], {0, 0, 0}, 0);
+    if (zeros[j] > 0) absorb(scans_[stripe][j], 0);
   }
   return gram;
 }

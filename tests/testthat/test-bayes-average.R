@@ -26,7 +26,7 @@ test_that("every verb equals the average of the allowed models, fitted one by on
   fits <- apply(subsets, 1, function(held) {
     bayes_lm(reformulate(terms[held], "y"), data, prior_g(2), weights = w)
   })
-  prior <- proportions(1 / choose(4, rowSums(subsets) - 1))
+  prior <- proportions(1 / ave(rowSums(subsets), rowSums(subsets), FUN = length))
   joint <- prior * exp(vapply(fits, log_evidence, 0))
   weight <- proportions(joint)
   average <- function(f) Reduce(`+`, Map(function(fit, share) share * f(fit), fits, weight))
@@ -110,4 +110,33 @@ test_that("the average prints, plots and names its mistakes", {
   expect_refusal(bayes_average(y ~ x, small, force = "q"), "terms are x")
   expect_refusal(bayes_average(y ~ x, small, sigma2 = 1), "sigma2")
   expect_refusal(bayes_average(y ~ 0 + x, small), "intercept")
+})
+
+test_that("a subset is the model that its own formula gives, in any order of the terms", {
+  data <- transform(stream_data, h = factor(k))
+  data$y <- data$y + data$x
+  evidence <- vapply(
+    c(y ~ 1, y ~ x:g, y ~ x:h, y ~ x:g + x:h),
+    function(formula) log_evidence(bayes_lm(formula, data, prior_g())),
+    0
+  )
+  weight <- proportions(exp(evidence - max(evidence)) * c(2, 1, 1, 2))
+  expected <- c("x:g" = sum(weight[c(2, 4)]), "x:h" = sum(weight[3:4]))
+  expect_equal(inclusion(bayes_average(y ~ x:g + x:h, data)), expected)
+  expect_equal(inclusion(bayes_average(y ~ x:h + x:g, in_chunks(data, 1:2))), rev(expected))
+  expect_equal(inclusion(bayes_average(data_summary(y ~ x:g + x:h, data))), expected)
+})
+
+test_that("the beta-binomial makes each size equally likely, whatever the interactions", {
+  data <- random_problem(200, 9)$frame
+  sizes <- function(formula, ...) {
+    # With so small a g, the data say nothing.
+    models <- best_models(bayes_average(formula, data, prior_g(1e-12), ...), 100)
+    as.vector(tapply(models$probability, rowSums(models[-1]), sum))
+  }
+  expect_equal(sizes(y ~ x1 * x2 * x3), rep(1 / 8, 8))
+  expect_equal(sizes(y ~ x1 * x2 + x2 * x3 + x4, force = ~x1), rep(1 / 6, 6))
+  withr::local_seed(1)
+  many <- bayes_average(y ~ .^2, data[1:9], prior_g(1e-12), control = mcmc_control(40000))
+  expect_within(sum(inclusion(many)), 36 / 2, 0.3)
 })

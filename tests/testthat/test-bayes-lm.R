@@ -49,25 +49,3 @@ test_that("prior_only describes the prior, and learns from added data alone", {
     0.975
   )
 })
-
-test_that("update() keeps its usual meaning", {
-  degree <- 2
-  fit <- bayes_lm(y ~ poly(x, degree), small, weights = w)
-  extra <- small$z
-  expect_equal(
-    coef(update(fit, . ~ . + extra)),
-    coef(lm(y ~ poly(x, degree) + extra, small, weights = w))
-  )
-  expect_equal(
-    coef(update(fit, prior = prior_g())),
-    coef(bayes_lm(y ~ poly(x, degree), small, prior_g(), weights = w))
-  )
-  expect_equal(formula(fit), y ~ poly(x, degree), ignore_formula_env = TRUE)
-  expect_equal(model.frame(fit)$y, small$y)
-  expect_equal(weights(fit), small$w)
-})
-
-test_that("a coefficient may share its name with a scale parameter", {
-  fit <- bayes_lm(y ~ lambda, transform(small, lambda = x), prior_ridge())
-  expect_equal(colnames(draws(fit, 1)), c("(Intercept)", "`lambda`", "sigma2", "lambda"))
-})

@@ -162,3 +162,58 @@ test_that("parsnip fits and predicts with both intervals", {
     coef(bayes_lm(y ~ x + z, applied, prior_ridge(3)))
   )
 })
+
+test_that("emmeans keeps an offset, and pools imputations", {
+  skip_if_not_installed("emmeans")
+  skip_if_not_installed("mice")
+  means <- function(fit) summary(emmeans::emmeans(fit, ~g), frequentist = TRUE)
+  expect_close(
+    means(bayes_lm(y ~ x + g, small, offset = o))$emmean,
+    means(lm(y ~ x + g, small, offset = o))$emmean
+  )
+  data <- transform(stream_data[c("y", "x", "g")], g = factor(g), y = replace(y, 1:20 * 5, NA))
+  imputed <- mice::mice(data, m = 3, printFlag = FALSE, seed = 1)
+  ours <- summary(emmeans::emmeans(with(imputed, bayes_lm(y ~ x + g)), ~g))
+  theirs <- means(with(imputed, lm(y ~ x + g)))
+  expect_close(ours$emmean, theirs$emmean)
+  expect_close(ours$SE, theirs$SE, 0.01)
+  expect_refusal(emmeans::emmeans(exact, ~g, vcov. = diag(5)), "no other covariance")
+})
+
+test_that("marginaleffects gives a process's slopes their whole uncertainty", {
+  skip_if_not_installed("marginaleffects")
+  fit <- withr::with_seed(1, bayes_gp(dist ~ speed, cars))
+  new <- data.frame(speed = 15)
+  slope <- marginaleffects::slopes(fit, newdata = new)
+  expect_within(
+    c(slope$conf.low, slope$conf.high),
+    predict(fit, new, "credible", gradient = "speed")[2:3],
+    0.02
+  )
+  expect_refusal(marginaleffects::avg_slopes(exact, vcov = ~g), "no other covariance")
+  expect_warning(few <- marginaleffects::avg_predictions(exact, ndraws = 7), "not known")
+  expect_equal(ncol(marginaleffects::get_draws(few, "PxD")), 7)
+  own <- bayes_gp(dist ~ speed, cars, kernel_function(min), 200)
+  expect_error(marginaleffects::slopes(own, newdata = new), "several calls")
+})
+
+test_that("other packages' arguments are honoured or refused", {
+  skip_if_not_installed("rstantools")
+  skip_if_not_installed("broom")
+  replicate <- function(...) rstantools::posterior_predict(exact, applied[1:2, ], seed = 1, ...)
+  f <- rstantools::posterior_epred(exact, applied[1:2, ])
+  expect_identical(replicate(), replicate())
+  expect_equal(replicate(fun = exp), exp(replicate()))
+  expect_equal(replicate(weights = 4) - f, (replicate() - f) / 2)
+  expect_refusal(replicate(offset = 1:2), "newdata")
+  expect_equal(
+    broom::tidy(exact, conf.int = TRUE, exponentiate = TRUE)[c("estimate", "conf.low")],
+    broom::tidy(reference, conf.int = TRUE, exponentiate = TRUE)[c("estimate", "conf.low")]
+  )
+  expect_equal(
+    rownames(rstantools::posterior_interval(exact, regex_pars = "^g")),
+    c("gb", "gc", "gd")
+  )
+  expect_equal(colnames(as.matrix(exact, pars = "x", regex_pars = "sig")), c("x", "sigma2"))
+  expect_close(model.matrix(exact, data = applied[1:2, ]), model.matrix(reference)[1:2, ])
+})

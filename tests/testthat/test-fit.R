@@ -24,8 +24,14 @@ test_that("verbs leave a fit as it was, and an evicted factorisation is rebuilt"
   bytes <- serialize(fit, NULL)
   before <- confint(fit)
   expect_identical(serialize(fit, NULL), bytes)
-  others <- lapply(1:6, function(i) bayes_lm(y ~ x, small))
+  is_cached <- function() {
+    any(vapply(the$cache, function(entry) identical(rlang::wref_key(entry), fit$posterior$key), NA))
+  }
+  expect_true(is_cached())
+  others <- lapply(1:6, function(i) fit_problem(random_problem(10, 30, i), prior_ridge()))
+  expect_false(is_cached())
   expect_identical(confint(fit), before)
+  expect_true(is_cached())
 })
 
 test_that("changing the data in place never changes an answer", {
@@ -38,30 +44,4 @@ test_that("changing the data in place never changes an answer", {
   data.table::setorderv(frame, "x1")
   expect_identical(fitted(fits[[1]]), before)
   expect_refusal(fitted(fits[[2]]), "changed in place")
-})
-
-test_that("fits and summaries saved in every format open, predict and learn", {
-  withr::local_seed(1)
-  paths <- list.files(test_path("fixtures"), "^format", full.names = TRUE)
-  expect_true(sprintf("format-%d.rds", bayes_lm(y ~ x, small)$format) %in% basename(paths))
-  for (saved in lapply(paths, readRDS)) {
-    for (name in names(saved$fits)) {
-      fit <- saved$fits[[name]]
-      expect_equal(predict(fit, saved$data, "prediction"), saved$bands[[name]], label = name)
-      expect_output(print(summary(fit)), "Data")
-      if (name != "streamed") {
-        expect_close(fitted(fit), saved$bands[[name]][, "fit"])
-      }
-      if (name != "matrix" && name != "mean") {
-        expect_equal(nobs(add_data(fit, saved$data[1:2, ])), 26)
-      }
-    }
-    for (i in seq_along(saved$sparse$fits)) {
-      expect_equal(
-        predict(saved$sparse$fits[[i]], interval = "prediction"),
-        saved$sparse$bands[[i]]
-      )
-    }
-    expect_equal(coef(bayes_lm(merge(saved$summary, saved$summary))), coef(saved$fits$flat))
-  }
 })

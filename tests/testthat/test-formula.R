@@ -46,3 +46,14 @@ test_that("a fit keeps its formula's constants and functions, and nothing else o
   shift <- 100
   expect_close(predict(fit, small), fitted(fit))
 })
+
+test_that("a categorical response is refused for its likelihood", {
+  for (formula in c(factor(am) ~ wt, as.character(am) ~ wt, factor(gear) ~ wt)) {
+    error <- expect_refusal(bayes_lm(formula, mtcars), "likelihood is normal")
+    expect_false(grepl("wrap", conditionMessage(error)))
+  }
+  expect_false(grepl(
+    "prior_ridge",
+    conditionMessage(expect_refusal(bayes_lm(y ~ (1 | g), small), "pooled"))
+  ))
+})

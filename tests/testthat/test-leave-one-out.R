@@ -83,3 +83,18 @@ test_that("na.exclude keeps a row for each input row", {
   )
   expect_true(is.na(leave_one_out(fit)["2", "mean"]))
 })
+
+test_that("a wild response leaves loo's effective number of parameters finite", {
+  skip_if_not_installed("loo")
+  data <- withr::with_seed(1, data.frame(x = rnorm(5000), y = replace(rnorm(5000), 1, 9999)))
+  predictive <- function(rows) {
+    found <- predict(lm(y ~ x, data[rows, ]), data[1, ], se.fit = TRUE)
+    scale <- sqrt(found$se.fit^2 + found$residual.scale^2)
+    dt((9999 - found$fit) / scale, found$df, log = TRUE) - log(scale)
+  }
+  expect_close(
+    loo::loo(bayes_lm(y ~ x, data))$pointwise[1, "p_loo"],
+    predictive(TRUE) - predictive(-1),
+    1e-6
+  )
+})

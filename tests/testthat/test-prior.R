@@ -36,7 +36,7 @@ test_that("a prior prints as the call that reproduces it", {
   }
   expect_output(
     print(prior_ridge()),
-    "hyper_half_cauchy(scale = 1), standardize = TRUE",
+    "hyper_half_cauchy(scale = 1), standardize = \"balanced\"",
     fixed = TRUE
   )
 })

@@ -17,6 +17,79 @@ test_that("Arrow datasets give the whole fit", {
   expect_refusal(bayes_lm(y ~ w, dataset), "oops")
 })
 
+test_that("an Arrow reader gives every row, however many passes the formula needs", {
+  skip_if_not_installed("arrow")
+  skip_if_not_installed("dplyr")
+  data <- stream_data[rep(1:120, 100), ]
+  reader <- function() {
+    arrow::RecordBatchReader$create(
+      batches = unname(lapply(split(data, rep(1:200, each = 60)), arrow::record_batch))
+    )
+  }
+  expect_equal(coef(bayes_lm(y ~ x, dplyr::filter(reader(), k > 2))), coef(lm(y ~ x, data, k > 2)))
+  expect_equal(
+    confint(bayes_lm(stream_formula, reader(), weights = w)),
+    confint(lm(stream_formula, data, weights = w))
+  )
+})
+
+test_that("Arrow files whose dictionaries differ follow the first", {
+  skip_if_not_installed("arrow")
+  skip_if_not_installed("dplyr")
+  withr::local_seed(1)
+  folder <- withr::local_tempdir()
+  data <- transform(stream_data[sample(120), ], g = factor(g, c("d", "b", "c", "a")), k = 5e4 * k)
+  for (i in 1:8) {
+    part <- transform(
+      data[(i - 1) * 15 + 1:15, ],
+      g = factor(g, if (i > 1) sample(levels(g)) else levels(g))
+    )
+    arrow::write_feather(
+      transform(part, k = bit64::as.integer64(k)),
+      file.path(folder, paste0(i, ".arrow"))
+    )
+  }
+  dataset <- arrow::open_dataset(folder, format = "arrow")
+  for (formula in rep(c(y ~ g, y ~ as.numeric(g)), 3)) {
+    expect_equal(coef(bayes_lm(formula, dplyr::filter(dataset, x > 0))), coef(lm(formula, data)))
+  }
+  expect_length(coef(add_data(bayes_lm(y ~ factor(k), data), dataset)), 3)
+})
+
+test_that("DuckDB's times and big integers mean what they do when collected", {
+  skip_if_not_installed("duckdb")
+  skip_if_not_installed("dbplyr")
+  withr::local_timezone("America/New_York")
+  connection <- withr::local_db_connection(DBI::dbConnect(duckdb::duckdb()))
+  DBI::dbExecute(
+    connection,
+    "CREATE TABLE t AS SELECT TIMESTAMP '2021-01-01' + INTERVAL (i * 77) MINUTE AS moment,
+    50000 + i AS a, 60000 + i * i AS b, sin(i) AS y FROM range(60) t(i)"
+  )
+  formula <- y ~ as.numeric(format(moment, "%H")) + I(a * b)
+  expected <- coef(lm(formula, DBI::dbReadTable(connection, "t")))
+  expect_equal(coef(bayes_lm(formula, dplyr::tbl(connection, "t"))), expected)
+  expect_equal(coef(bayes_lm(formula, DBI::dbSendQuery(connection, "FROM t"))), expected)
+})
+
+test_that("a result is read as it was sent", {
+  skip_if_not_installed("RSQLite")
+  connection <- withr::local_db_connection(DBI::dbConnect(RSQLite::SQLite()))
+  DBI::dbWriteTable(connection, "t", stream_data)
+  formula <- y ~ poly(x, 2) + g
+  expected <- coef(lm(formula, stream_data[stream_data$k > 2, ]))
+  for (ending in c("", ";\r\n", "; -- note")) {
+    query <- paste0("SELECT * FROM t WHERE k > ?", ending)
+    # RSQLite itself warns of anything after the semicolon.
+    result <- suppressWarnings(DBI::dbSendQuery(connection, query, params = list(2)))
+    expect_equal(coef(bayes_lm(formula, result)), expected)
+  }
+  expect_refusal(bayes_lm(formula, result), "cleared already")
+  result <- DBI::dbSendQuery(connection, "SELECT * FROM t")
+  DBI::dbFetch(result, 1)
+  expect_refusal(bayes_lm(formula, result), "fetched already")
+})
+
 test_that("DuckDB tables and queries give the whole fit", {
   skip_if_not_installed("duckdb")
   skip_if_not_installed("dbplyr")
@@ -47,10 +120,16 @@ test_that("a Spark table is summarised by its partitions", {
   data <- transform(
     stream_data,
     day = as.Date("2020-01-01") + k,
+    when = replace(as.POSIXct("2020-01-01") + round(4e4 * x), 7, NA),
     count = replace(k, 9, NA),
     name = replace(g, 8, NA)
   )
-  formulas <- c(stream_formula, y ~ day + count:x + name, y ~ I(1 / (k - 2)))
+  formulas <- c(
+    stream_formula,
+    y ~ day + count:x + name,
+    y ~ when + as.numeric(format(when, "%H")),
+    y ~ I(1 / (k - 2))
+  )
   # Spark gets a process of its own, since its sockets do not survive the signals of other tests.
   fits <- callr::r(
     function(data, formulas) {
@@ -70,8 +149,8 @@ test_that("a Spark table is summarised by its partitions", {
     list(data, lapply(formulas, `environment<-`, globalenv())),
     wd = withr::local_tempdir()
   )
-  for (i in 1:2) {
+  for (i in 1:3) {
     expect_equal(confint(fits[[i]]), confint(lm(formulas[[i]], data, weights = w)))
   }
-  expect_match(fits[[3]], "partition.*Inf")
+  expect_match(fits[[4]], "partition.*Inf")
 })
