@@ -91,6 +91,11 @@ copy_object <- function(x, copies = new.env()) {
       if (nested) rapply(x, copy_object, how = "replace", copies = copies) else rlang::duplicate(x)
     )
   }
+  copy_scoped(x, copies)
+}
+
+# A function or an environment. Those of packages are shared.
+copy_scoped <- function(x, copies) {
   home <- if (is.function(x)) environment(x) else x
   if (isNamespace(home) || is.environment(x) && nzchar(environmentName(x))) {
     return(x)

@@ -31,10 +31,10 @@ check_not_numbers <- function(x, name, n, as_response = FALSE) {
     return(invisible())
   }
   unreadable <- text[is.na(suppressWarnings(as.numeric(text)))]
-  whole <- all(grepl("^[0-9]+$", text[numeric]))
-  many <- sum(numeric) > min(n / 2, if (whole && length(unreadable) == 0) 499 else 20)
+  codes <- length(unreadable) == 0 && all(grepl("^[0-9]+$", text[numeric]))
+  many <- sum(numeric) > min(n / 2, if (codes) 499 else 20)
   marked <- any(blank) || any(grepl(",", text[numeric], fixed = TRUE))
-  if (as_response && whole && length(unreadable) == 0 && sum(numeric) == 2) {
+  if (as_response && codes && sum(numeric) == 2) {
     return(invisible())
   }
   if (if (is.factor(x)) many && length(unreadable) > 0 else many || marked) {

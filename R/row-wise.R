@@ -59,8 +59,7 @@ depends_on_other_rows <- function(expression, value, inputs, env) {
     return(FALSE)
   }
   n <- NROW(value)
-  ranked <- if (is.atomic(value) && is.null(dim(value)) && !is.character(value)) unclass(value)
-  spread <- unique(c(which.max(ranked), which.min(ranked), round(seq(n, 1, length.out = 7))))
+  spread <- telling_rows(value)
   differs <- function(rows, moved = character(), step = 0) {
     trial <- lapply(inputs, take, if (step == 0) rows else c(rows[1], rows, rows[length(rows)]))
     trial[moved] <- lapply(trial[moved], move_ends, step)
@@ -83,6 +82,12 @@ depends_on_other_rows <- function(expression, value, inputs, env) {
     }
   }
   FALSE
+}
+
+# The rows of a variable's extremes, and a few from end to end.
+telling_rows <- function(value) {
+  ranked <- if (is.atomic(value) && is.null(dim(value)) && !is.character(value)) unclass(value)
+  unique(c(which.max(ranked), which.min(ranked), round(seq(NROW(value), 1, length.out = 7))))
 }
 
 # Gives the first and last rows of a column a value above all its others, or below them.
