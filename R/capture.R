@@ -56,12 +56,27 @@ capture_into <- function(kept, code, variables, functions, env, copies) {
       keep(name, "function", parent.env(kept))
     }
   }
-  is_generic <- function(f) is.function(f) && "UseMethod" %in% all.names(body(f))
-  for (name in names(Filter(is_generic, as.list(kept, all.names = TRUE)))) {
-    for (method in Filter(function(x) startsWith(x, paste0(name, ".")), workspace_names(env))) {
+  held <- as.list(kept, all.names = TRUE)
+  # A variable can hold the name of a function, or code.
+  for (name in setdiff(unlist(lapply(held, names_held)), names(held))) {
+    keep(name, if (is_short_constant(name, env)) "any" else "function", kept)
+  }
+  if (!all(vapply(held, function(x) is.atomic(x) && !is.object(x), NA))) {
+    workspace <- workspace_names(env)
+    for (method in unlist(lapply(paste0(functions, "."), function(x) {
+      workspace[startsWith(workspace, x)]
+    }))) {
       keep(method, "function", kept)
     }
   }
+}
+
+names_held <- function(x) {
+  if (is.language(x)) all.names(x) else strings_in(x)
+}
+
+is_short_constant <- function(name, env) {
+  is.atomic(get0(name, env)) && length(get0(name, env)) %in% 1:100
 }
 
 strings_in <- function(code) {
@@ -84,6 +99,9 @@ copy_object <- function(x, copies = new.env()) {
   if (isS4(x) || is.primitive(x)) {
     return(x)
   }
+  if (inherits(x, "formula") && is.environment(environment(x))) {
+    return(copy_formula(x, copies))
+  }
   if (!is.function(x) && !is.environment(x)) {
     # data.table changes vectors in place.
     nested <- typeof(x) == "list" && !is.data.frame(x)
@@ -92,6 +110,15 @@ copy_object <- function(x, copies = new.env()) {
     )
   }
   copy_scoped(x, copies)
+}
+
+# Another model's formula, with the functions and constants that its terms use.
+copy_formula <- function(x, copies) {
+  home <- environment(x)
+  environment(x) <- new.env(hash = FALSE, parent = fixed_scope(home))
+  constants <- Filter(function(name) is_short_constant(name, home), all.vars(x))
+  capture_into(environment(x), x, constants, setdiff(all.names(x), all.vars(x)), home, copies)
+  x
 }
 
 # A function or an environment. Those of packages are shared.
@@ -127,10 +154,9 @@ capture_for_function <- function(kept, f, copies) {
   used <- variable_names(code, home)
   # A variable that only some branches assign is not seen to be free, so short constants of its name
   # are kept too.
-  is_short <- function(name) is.atomic(get0(name, home)) && length(get0(name, home)) %in% 1:100
   variables <- union(
     intersect(names, used),
-    Filter(is_short, setdiff(used, c(names(formals(f)), "...")))
+    Filter(function(name) is_short_constant(name, home), setdiff(used, c(names(formals(f)), "...")))
   )
   capture_into(kept, code, variables, names, home, copies)
   if ("..." %in% all.names(body(f)) && !"..." %in% names(formals(f)) && exists("...", home)) {

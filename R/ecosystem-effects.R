@@ -1,19 +1,33 @@
 # Methods for emmeans and marginaleffects; see ?ecosystem.
 
-# The data columns that a fit read, with its response where that is a plain column.
+# The data columns that a fit read, with its response and weights where those are plain columns.
 fit_columns <- function(fit) {
   frame <- input_frame(fit)
   response <- fit$design$expressions[[1]]
   if (is.name(response)) {
     frame[[as.character(response)]] <- attr(frame, "y")
   }
+  for (name in setdiff(symbol_names(fit$design$weights$expressions), names(frame))) {
+    frame[[name]] <- attr(frame, "weights")
+  }
   structure(frame, y = NULL, weights = NULL)
+}
+
+# emmeans evaluates an offset in the workspace, so each becomes a call that brings its own function.
+with_frozen_offsets <- function(terms, design) {
+  for (i in attr(terms, "offset")) {
+    inputs <- predictor_inputs(design, i)
+    arguments <- stats::setNames(rep(list(NULL), length(inputs)), inputs)
+    frozen <- rlang::new_function(arguments, design$expressions[[i]], design$env)
+    attr(terms, "variables")[[i + 1]] <- as.call(c(frozen, lapply(inputs, as.name)))
+  }
+  terms
 }
 
 #' @exportS3Method emmeans::recover_data
 recover_data.bayes_lm <- function(object, data = NULL, ...) {
   object <- opened(object)
-  terms <- stats::delete.response(terms(object))
+  terms <- stats::delete.response(with_frozen_offsets(terms(object), object$design))
   call <- as.call(list(quote(bayes_lm), formula(object)))
   call$offset <- object$design$expressions[["(offset)"]]
   arguments <- list(

@@ -54,6 +54,10 @@ freeze_expressions <- function(frozen, values, objects, data, env) {
 # For a call that gives a value for each row: `poly(x, 2)` gains its coefficients, and
 # `I(x - mean(x))` its mean. A variable's factor() keeps its own levels, since rows match by label.
 freeze_call <- function(call, value, evaluate, inputs, size, is_variable = TRUE) {
+  if (labels_by_position(call)) {
+    call <- match.call(base::factor, call)
+    call$levels <- sort(unique(evaluate(call$x)))
+  }
   arguments <- seq_along(call)[-1]
   if (is_variable && rlang::is_call(call, c("factor", "ordered")) && is.null(call$labels)) {
     arguments <- arguments[1]
@@ -70,6 +74,13 @@ freeze_call <- function(call, value, evaluate, inputs, size, is_variable = TRUE)
     call[[1]] <- quote(scale)
   }
   stats::makepredictcall(value, call)
+}
+
+# factor(x, labels = ) names whichever values its rows happen to hold.
+labels_by_position <- function(call) {
+  rlang::is_call(call, c("factor", "ordered")) &&
+    !is.null(call$labels) &&
+    is.null(match.call(base::factor, call)$levels)
 }
 
 # A part that reads the data but has no value for each row is a summary of them.

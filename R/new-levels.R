@@ -14,6 +14,7 @@ extend_design <- function(design, unseen, declared, n) {
     if (variable$sorted && is_sorted_labels(variable$declared)) {
       order <- sort_labels(order, numeric = !is.name(design$expressions[[name]]))
     }
+    order <- interaction_order(order, design$expressions[[name]], design) %||% order
     variable$declared <- order
     variable$levels <- order[order %in% c(variable$levels, unseen[[name]])]
     design$variables[[name]] <- variable
@@ -28,4 +29,24 @@ sort_labels <- function(labels, numeric) {
 
 is_sorted_labels <- function(labels) {
   identical(labels, sort_labels(labels, TRUE)) || identical(labels, sort_labels(labels, FALSE))
+}
+
+# The labels of an interaction() in its own order, or NULL if they are not such or cannot be split.
+interaction_order <- function(labels, expression, design) {
+  if (!rlang::is_call(expression, "interaction")) {
+    return(NULL)
+  }
+  given <- as.list(expression)[-1]
+  factors <- given[!rlang::names2(given) %in% c("drop", "sep", "lex.order")]
+  parts <- strsplit(labels, eval(given$sep %||% ".", design$env), fixed = TRUE)
+  if (any(lengths(parts) != length(factors))) {
+    return(NULL)
+  }
+  ranks <- lapply(seq_along(factors), function(k) {
+    part <- vapply(parts, `[`, "", k)
+    column <- deparse1(factors[[k]])
+    sorted <- sort_labels(unique(part), !identical(unname(design$inputs[column]), "text"))
+    match(part, union(levels(design$prototypes[[column]]), sorted))
+  })
+  labels[do.call(order, if (isTRUE(eval(given$lex.order, design$env))) ranks else rev(ranks))]
 }

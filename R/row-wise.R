@@ -59,7 +59,7 @@ depends_on_other_rows <- function(expression, value, inputs, env) {
     return(FALSE)
   }
   n <- NROW(value)
-  spread <- telling_rows(value)
+  spread <- telling_rows(value, inputs)
   differs <- function(rows, moved = character(), step = 0) {
     trial <- lapply(inputs, take, if (step == 0) rows else c(rows[1], rows, rows[length(rows)]))
     trial[moved] <- lapply(trial[moved], move_ends, step)
@@ -71,7 +71,8 @@ depends_on_other_rows <- function(expression, value, inputs, env) {
       (NROW(again) != length(rows) + 2 * abs(step) ||
         !same_values(take(again, seq_along(rows) + abs(step)), take(value, rows)))
   }
-  for (rows in list(spread, spread[c(1, 1)], c(n, n), rep(spread[min(2, length(spread))], 2))) {
+  alone <- lapply(unique(c(utils::head(spread, 2), n, missing_rows(inputs))), rep, 2)
+  for (rows in c(list(spread), alone)) {
     if (differs(rows)) {
       return(TRUE)
     }
@@ -84,10 +85,17 @@ depends_on_other_rows <- function(expression, value, inputs, env) {
   FALSE
 }
 
-# The rows of a variable's extremes, and a few from end to end.
-telling_rows <- function(value) {
+# The rows of a variable's extremes and of its missing inputs, and a few from end to end.
+telling_rows <- function(value, inputs) {
   ranked <- if (is.atomic(value) && is.null(dim(value)) && !is.character(value)) unclass(value)
-  unique(c(which.max(ranked), which.min(ranked), round(seq(NROW(value), 1, length.out = 7))))
+  evenly <- round(seq(NROW(value), 1, length.out = 7))
+  unique(c(which.max(ranked), which.min(ranked), evenly, missing_rows(inputs)))
+}
+
+# The first row in which each input is missing.
+missing_rows <- function(inputs) {
+  gappy <- Filter(function(x) is.atomic(x) && is.null(dim(x)) && anyNA(x), inputs)
+  vapply(gappy, function(x) which.max(is.na(x)), 0, USE.NAMES = FALSE)
 }
 
 # Gives the first and last rows of a column a value above all its others, or below them.

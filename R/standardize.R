@@ -65,6 +65,7 @@ column_norms <- function(summary, intercept) {
 #     values, and to one whose mean is within half a standard deviation of c, as it must be if c
 #     fills four fifths of it.
 #   - For c = 0 within the range, a step is the root mean square of the other values.
+#   - For another whole number within a range of whole numbers, a step is at least 1.
 column_scales <- function(summary) {
   sd <- summary$spread / sqrt(summary$weight)
   mean <- summary$mean
@@ -74,6 +75,8 @@ column_scales <- function(summary) {
   has_two_values <- sd^2 >= (1 - 1e-6) * (mean - summary$lowest) * (summary$highest - mean)
   near_end <- which(gap > 0 & (2 * gap < sd | has_two_values))
   mostly_zero <- which(summary$lowest < 0 & summary$highest > 0 & 4 * summary$nonzero < summary$n)
+  whole <- summary$lowest == round(summary$lowest) & summary$highest == round(summary$highest)
+  sd[which(whole & gap > 1 / 2 & abs(mean - round(mean)) <= sd^2 & sd < 1 / 2)] <- 1 / 2
   sd[near_end] <- from_end[near_end]
   sd[mostly_zero] <- pmax.int(sd, from_zero)[mostly_zero]
   sd[is_constant(summary)] <- 0

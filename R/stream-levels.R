@@ -11,6 +11,7 @@ with_found_levels <- function(design, name, found) {
         found$as_numbers[[name]]
     )
   }
+  declared <- interaction_order(declared, design$expressions[[name]], design) %||% declared
   variable$declared <- declared
   variable$levels <- declared[declared %in% found$levels[[name]]]
   variable

@@ -21,6 +21,9 @@ stream_design <- function(formula, source, selection, offset) {
       {.code factor(g, levels = c(...))}."
     )
   }
+  for (name in names(Filter(labels_by_position, design$expressions))) {
+    refuse("{.var {name}} labels the values that a chunk happens to have. Give {.arg levels} too.")
+  }
   columns <- intersect(names_in(design$expressions), names)
   sample <- source$sample(columns)
   design <- freeze_from_source(design, sample, source)
@@ -186,7 +189,10 @@ check_row_wise <- function(frozen, data, values = NULL) {
     } else {
       try_term(expression, inputs, frozen$env)
     }
-    if (!is.null(value) && depends_on_other_rows(expression, value, inputs, frozen$env)) {
+    if (
+      summarises_inputs(expression, inputs, frozen$env) ||
+        !is.null(value) && depends_on_other_rows(expression, value, inputs, frozen$env)
+    ) {
       refuse(c(
         "{.var {name}} cannot be computed a chunk at a time, since its value in a row depends on the
         other rows.",
@@ -195,6 +201,15 @@ check_row_wise <- function(frozen, data, values = NULL) {
       ))
     }
   }
+}
+
+# Whether an expression still has a part that data in memory would freeze.
+summarises_inputs <- function(expression, inputs, env) {
+  uses <- function(x) sum(all.vars(x, unique = FALSE) %in% names(inputs))
+  evaluate <- function(part) try_term(part, inputs, env)
+  length(inputs) > 0 &&
+    uses(freeze_call(expression, NULL, evaluate, names(inputs), NROW(inputs[[1]]))) <
+      uses(expression)
 }
 
 chunk_summary <- function(data, job) {

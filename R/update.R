@@ -46,6 +46,7 @@ update.bayes_fit <- function(object, formula, ..., evaluate = TRUE) {
   own <- own_arguments(fit, call)
   # A prior from as_prior() brings the noise's with it.
   given <- c(names(fit$call), if (!is.null(fit$earlier) && !"prior" %in% changed) "sigma2")
+  given <- c(given, if (length(own$contrasts) > 0 && inherits(fit, "bayes_lm")) "contrasts")
   own <- own[setdiff(intersect(names(own), given), changed)]
   new <- if (needs_only_summary(fit, changed, eval(changes[["prior"]], env))) {
     solve_again(fit, c(own, lapply(changes, eval, env)))
@@ -77,12 +78,23 @@ own_arguments <- function(fit, call) {
       fit$prior$force
     )
   }
-  contrasts <- lapply(fit$design$variables[factor_names(fit$design)], `[[`, "contrasts")
-  if (!is.null(fit$call$contrasts) && rlang::is_formula(call$formula)) {
-    kept <- rownames(attr(stats::terms(call$formula, allowDotAsName = TRUE), "factors"))
-    own$contrasts <- contrasts[names(contrasts) %in% kept | "." %in% kept]
+  if (!is.null(fit$design$variables) && rlang::is_formula(call$formula)) {
+    own$contrasts <- own_contrasts(fit, call)
   }
   own
+}
+
+# Those that the call's formula needs, and that today's default would not give.
+own_contrasts <- function(fit, call) {
+  kept <- rownames(attr(stats::terms(call$formula, allowDotAsName = TRUE), "factors"))
+  variables <- fit$design$variables[factor_names(fit$design)]
+  variables <- Filter(
+    function(x) {
+      !is.null(x$rule) || !identical(x$contrasts, getOption("contrasts")[[1 + x$ordered]])
+    },
+    variables[names(variables) %in% kept | "." %in% kept]
+  )
+  lapply(variables, function(x) x$rule %||% x$contrasts)
 }
 
 model_arguments <- c("prior", "sigma2", "control", "prior_only", "model_prior", "force")
@@ -164,7 +176,10 @@ own_rows <- function(fit, call, own, changed, env) {
     c("formula", "weights", "subset", "offset", "gradients", "trend")
   )])
   for (name in setdiff(wanted, c(names(columns), ".", names(fit$design$env)))) {
-    if (name %in% names(data) || is.null(find_objects(name, NULL, env)[[name]])) {
+    found <- find_objects(name, NULL, env)[[name]]
+    # A value for each row might have been a column of those data.
+    per_row <- !is.null(call$data) && NROW(found) == rows$size
+    if (name %in% names(data) || is.null(found) || per_row) {
       refuse_other_data(sprintf(
         "The fit does not hold `%s`, and its first data are not at hand.",
         name

@@ -6,7 +6,7 @@ is_categorical <- function(x) {
 take <- function(x, rows) {
   if (is.null(rows)) {
     x
-  } else if (is.null(dim(x))) {
+  } else if (length(dim(x)) < 2) {
     x[rows]
   } else {
     x[rows, , drop = FALSE]
@@ -54,13 +54,21 @@ describe_variables <- function(design, values, rows, text = design$text) {
   for (i in seq_along(values)[!cpp_is_plain(values) | lengths(expressions) > 1]) {
     name <- names(values)[i]
     expression <- expressions[[i]]
-    sorted <- name %in%
-      text ||
-      rlang::is_call(expression, c("factor", "as.factor"), n = 1) &&
-        !(is_relabelling(expression) && is.factor(design$prototypes[[all.vars(expression)]]))
+    sorted <- name %in% text || sorts_its_levels(expression, design)
     out[[i]] <- describe_variable(values[[i]], expression, name, rows, sorted)
   }
   out
+}
+
+# Whether an expression makes a factor whose levels are its values in order.
+sorts_its_levels <- function(expression, design) {
+  if (!rlang::is_call(expression, c("factor", "as.factor", "ordered", "as.ordered"))) {
+    return(FALSE)
+  }
+  given <- as.list(expression)[-1]
+  given <- given[rlang::names2(given) != "ordered"]
+  length(given) == 1 &&
+    !(is.name(given[[1]]) && is.factor(design$prototypes[[all.vars(expression)]]))
 }
 
 # The frozen description of a predictor: its column labels, and for a factor its levels. `declared`
@@ -73,6 +81,8 @@ describe_variable <- function(value, expression, name, rows, sorted) {
     }
     degree <- if (inherits(value, "poly")) {
       attr(value, "degree")
+    } else if (rlang::is_call(expression, c("poly", "polym")) && !is.null(colnames(value))) {
+      vapply(strsplit(colnames(value), ".", fixed = TRUE), function(x) sum(as.double(x)), 0)
     } else if (is_number(power) && power > 0) {
       power
     } else {

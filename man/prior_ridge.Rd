@@ -40,9 +40,10 @@ prior applies:
 \item \code{FALSE}: to the columns as given.
 \item \code{TRUE}: to the columns scaled to unit weighted norm, after centring if there is an intercept, as
 in textbooks. Constant columns are left alone.
-\item \code{"balanced"}: likewise, with two differences. A column that mostly holds one value is scaled by
-half the size of its steps from that value, in place of its small standard deviation, so a rare
-indicator is shrunk as a common one is. And the prior is put on an effect for every level of a
+\item \code{"balanced"}: likewise, with two differences. A column that mostly holds one value (its least,
+its greatest, zero, or a whole number among whole numbers) is scaled by half the size of its steps
+from that value, in place of its small standard deviation. So a rare indicator is shrunk as a
+common one is. And the prior is put on an effect for every level of a
 factor, so predictions do not depend on the reference level or the contrasts. A factor whose
 coefficients you give different penalties keeps its coding.
 }

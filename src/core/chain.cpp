@@ -81,6 +81,9 @@ void Chain::step(const Runtime& runtime) {
   if (block_due) draw_informed_block(runtime);
   if (model_.wide && steps_ % interval(model_, kernel_cost, lasso ? 4 : 0.15) == 0)
     draw_all_through_kernel(runtime);
+  if (!model_.tangled.empty() &&
+      steps_ % ceil_div(16, std::max(Index{1}, 160 / model_.size())) == 0)
+    rescale_set(runtime, model_.directions[model_.tangled[next_set_++ % length(model_.tangled)]]);
   if (!model_.directions.empty()) leap_along_directions(routines);
   update_scales();
   if (lasso) update_lasso_locals();

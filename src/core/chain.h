@@ -54,6 +54,7 @@ class Chain {
   // Moves between modes, in chain_leaps.cpp. `norm` is |z|_1, and is kept so.
   void leap_along_directions(const Routines& routines);
   void leap(const Routines& routines, const Direction& direction, bool moves_scale, double& norm);
+  void rescale_set(const Runtime& runtime, const Direction& direction);
 
   const SparseModel& model_;
   Random random_;
@@ -64,6 +65,7 @@ class Chain {
   double log_variance_;
   Index steps_ = 0;
   Index next_direction_ = 0;
+  Index next_set_ = 0;
   double amplification_ = 1;  // how far rescaling may have grown the residual's rounding error
 
   // Fixed after the warm-up.

@@ -49,7 +49,7 @@ Matrix add_anchored(const Runtime& runtime, const Anchored& process, const Sites
 
 void draw_with_tables(const Runtime& runtime, const Anchored& process, const Kernel& own,
                       const Sites& at, const ConstMatrixRef& trend, std::uint64_t seed,
-                      MatrixRef out) {
+                      const MatrixRef& out) {
   const Matrix known = add_anchored(runtime, process, at, trend, 0, seed, out);
   Matrix remainder(at.size(), at.size());
   covariance(runtime, own, at, at, 0, false, remainder);

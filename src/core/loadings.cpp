@@ -73,7 +73,7 @@ Indices Loader::unidentified(const Runtime& runtime, const Matrix& x, const Load
       prior_.transform.absolute().combinations(runtime, x.cwiseAbs()), reduction_.aliased);
   const Vector reach = row_squares(rows.free).cwiseSqrt();
   for (Index k = 0; k < size.cols(); ++k) {
-    const Vector limit = 1e-9 * (size.col(k) + reach * reduction_.alias_coupling.col(k).norm());
+    const Vector limit = 1e-9 * (size.col(k) + reach * reduction_.alias_size(k));
     for (Index i = 0; i < x.rows(); ++i) {
       if (std::abs(rows.aliased(i, k)) > limit(i)) out.push_back(i);
     }

@@ -117,6 +117,7 @@ void eliminate_rows(const Runtime& runtime, const ConstMatrixRef& factor, const 
   set_free_part(runtime, select_columns(top, kept), top.col(last), out);
   out.coupling = top.middleCols(start, shrunk) * out.scale.asDiagonal();
   out.alias_coupling = select_columns(top, aliased);
+  out.alias_size = select_rows(rows.size, out.aliased);
 
   Index height = work.rows().rows() - q;
   // Coordinates beyond the coefficients add nothing to the rank.

@@ -42,6 +42,7 @@ struct Reduction {
   Vector free_solution;  // R^-1 free_response
   Matrix coupling;
   Matrix alias_coupling;  // the rows of R, continued into the aliased columns
+  Vector alias_size;      // their norms, before any cancellation in the prior's transform
   // log of sqrt(product of the fixed precisions) / |R|
   double log_determinant = 0;
 

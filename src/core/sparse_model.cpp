@@ -46,6 +46,12 @@ SparseModel::SparseModel(const Runtime& runtime, const Reduction& reduction, dou
   }
   if (collinear) gram = product(runtime, z, z, Use::kTransposed);
   if (collinear || wide) directions = weak_directions(runtime, z, gram, dof);
+  for (Index k = 0; k < length(directions); ++k) {
+    const Indices& columns = directions[k].columns;
+    if (length(columns) > 2 && length(columns) <= 8 &&
+        directions[k].squares < 1e-3 * squares(columns.back()))
+      tangled.push_back(k);
+  }
 }
 
 ConstView SparseModel::group(Index first) const {

@@ -55,6 +55,7 @@ struct SparseModel {
   bool collinear = false;
   Matrix gram;  // Z'Z, for collinear columns that are not wide
   std::vector<Direction> directions;
+  Indices tangled;       // the very weak directions that involve a few columns, and more than two
   Vector least_squares;  // empty for wide data
 };
 

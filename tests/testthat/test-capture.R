@@ -139,3 +139,26 @@ test_that("update() uses the fit's own rows and arguments, not the workspace's",
   expect_equal(found$process, 10)
   expect_match(found$other, "does not hold `qsec`")
 })
+
+test_that("another model, a method, and a name or code in a variable are kept too", {
+  skip_if_not_installed("callr")
+  found <- at_top_level({
+    square <- function(x) x^2
+    first <- lm(I(speed^2) ~ square(speed), cars)
+    predict.own <- function(object, x, ...) square(x) # nolint: object_name_linter.
+    own <- structure(list(), class = "own")
+    name <- "square"
+    code <- quote(square(speed))
+    formulas <- c(
+      dist ~ predict(first, data.frame(speed)),
+      dist ~ predict(own, speed),
+      dist ~ do.call(name, list(speed)),
+      dist ~ eval(code, list(speed = speed))
+    )
+    fits <- lapply(formulas, bayes_lm, cars)
+    square <- sqrt
+    rm(predict.own)
+    vapply(fits, predict, 0, data.frame(speed = 20))
+  })
+  expect_close(found, rep(predict(lm(dist ~ I(speed^2), cars), data.frame(speed = 20)), 4))
+})

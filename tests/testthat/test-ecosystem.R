@@ -217,3 +217,19 @@ test_that("other packages' arguments are honoured or refused", {
   expect_equal(colnames(as.matrix(exact, pars = "x", regex_pars = "sig")), c("x", "sigma2"))
   expect_close(model.matrix(exact, data = applied[1:2, ]), model.matrix(reference)[1:2, ])
 })
+
+test_that("emmeans uses an offset as it was frozen", {
+  skip_if_not_installed("emmeans")
+  k <- 2
+  fit <- bayes_lm(mpg ~ factor(am) + offset(k * (wt - mean(wt))), mtcars)
+  k <- 5
+  grid <- emmeans::ref_grid(fit, at = list(wt = 5))
+  expect_close(summary(grid)$prediction, predict(fit, data.frame(am = 0:1, wt = 5)), 0.005)
+})
+
+test_that("marginaleffects finds a column of weights", {
+  skip_if_not_installed("marginaleffects")
+  fit <- withr::with_seed(1, bayes_lm(mpg ~ wt, mtcars, weights = hp))
+  found <- marginaleffects::avg_predictions(fit, wts = "hp")
+  expect_close(found$estimate, weighted.mean(mtcars$mpg, mtcars$hp), 0.005)
+})

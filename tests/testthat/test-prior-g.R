@@ -41,3 +41,12 @@ test_that("collinear columns are aliased, and wide data are refused", {
   expect_close(fitted(fit), fitted(reduced))
   expect_refusal(fit_problem(shapes$wide, prior_g()), "prior_ridge")
 })
+
+test_that("nested factors leave every fitted value identified", {
+  withr::local_seed(1)
+  data <- data.frame(state = gl(3, 20), county = gl(6, 10), y = rnorm(60))
+  expect_close(
+    fitted(bayes_lm(y ~ state + county, data, prior_g(3))),
+    mean(data$y) / 4 + 3 / 4 * ave(data$y, data$county)
+  )
+})

@@ -106,3 +106,39 @@ test_that("copies of a column share its effect evenly, and so do two clusters of
   )))
   expect_within(mean(abs(effects[, "g1"]) < 10), 0.5, 0.025)
 })
+
+test_that("both modes of a cubic in the year get their shares, at every seed", {
+  withr::local_seed(3)
+  year <- 1981:2020
+  y <- (year - 2000)^3 / 560 + rnorm(40)
+  x <- outer(year, 1:3, `^`)
+  # Quadrature over the three log sds, by Gram-Schmidt on the data stacked over the prior.
+  r <- qr.R(qr(cbind(scale(x) / sqrt(39), y - mean(y)), tol = 0))
+  t <- seq(-10, 22, by = 0.75)
+  at <- as.matrix(expand.grid(t, t, t))
+  prior <- Reduce(`+`, lapply(t, function(tau) exp(-rowSums(log(cosh(at - tau)))) / cosh(tau)))
+  columns <- lapply(1:4, function(j) {
+    (if (j < 4) exp(at[, j]) else rep(1, nrow(at))) %o%
+      c(r[, j], 0, 0, 0) +
+      rep(1:7 == j + 4, each = nrow(at))
+  })
+  log_mass <- log(prior)
+  for (j in 1:4) {
+    squares <- rowSums(columns[[j]]^2)
+    log_mass <- log_mass - log(squares) * if (j < 4) 1 / 2 else 39 / 2
+    for (k in setdiff(j:4, j)) {
+      columns[[k]] <- columns[[k]] - rowSums(columns[[k]] * columns[[j]]) / squares * columns[[j]]
+    }
+  }
+  shrunk <- sum(proportions(exp(log_mass - max(log_mass)))[at[, 3] < 8])
+  expect_within(shrunk, 0.09, 0.005)
+  shares <- vapply(
+    1:20,
+    function(seed) {
+      fit <- expect_silent(withr::with_seed(seed, bayes_lm_fit(x, y, prior_horseshoe())))
+      mean(as.matrix(fit)[, 4] < 5e-4)
+    },
+    0
+  )
+  expect_within(shares, shrunk, sqrt(shrunk * (1 - shrunk) / 400))
+})

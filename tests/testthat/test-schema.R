@@ -158,3 +158,60 @@ test_that("a product of integers does not overflow, and a subtracted column drop
     expect_equal(nobs(route(y ~ . - z, list(data[1:6, ], data[7:12, ]), prior = prior_flat())), 11)
   }
 })
+
+test_that("levels that arrive later take their place in an ordered factor or an interaction", {
+  cars <- mtcars[order(mtcars$cyl == 6), ]
+  for (formula in c(
+    mpg ~ ordered(cyl),
+    mpg ~ factor(cyl, ordered = TRUE),
+    mpg ~ as.ordered(cyl),
+    mpg ~ interaction(cyl, am),
+    mpg ~ interaction(am, 10 - cyl, sep = "_", lex.order = TRUE)
+  )) {
+    expected <- coef(lm(formula, cars))
+    parts <- list(cars[1:25, ], cars[26:32, ])
+    expect_equal(coef(add_data(bayes_lm(formula, parts[[1]]), parts[[2]])), expected)
+    expect_equal(coef(bayes_lm(formula, chunks(rev(parts), identity))), expected)
+    expect_equal(
+      coef(bayes_lm(Reduce(merge, lapply(parts, data_summary, formula = formula)))),
+      expected
+    )
+  }
+})
+
+test_that("labels stay with the values that they first named", {
+  formula <- mpg ~ factor(cyl, labels = c("s", "m", "l"))
+  fit <- bayes_lm(formula, mtcars)
+  means <- tapply(mtcars$mpg, mtcars$cyl, mean)
+  expect_equal(unname(predict(fit, data.frame(cyl = c(6, 8, 12)))), unname(c(means[2:3], NA)))
+  expect_refusal(add_data(fit, transform(mtcars, cyl = cyl + 2)), "undefined")
+  expect_refusal(bayes_lm(formula, chunks(list(mtcars, mtcars), identity)), "happens to have")
+})
+
+test_that("a polynomial keeps its degrees in chunks", {
+  source <- chunks(list(cars[1:25, ], cars[26:50, ]), identity)
+  for (formula in c(dist ~ poly(speed, 4), dist ~ poly(speed, 3, raw = TRUE))) {
+    x <- model.matrix(formula, cars)
+    expected <- solve(crossprod(x) + diag(seq_len(ncol(x)) - 1), crossprod(x, cars$dist))
+    expect_close(coef(bayes_lm(formula, source, prior_polynomial(1))), expected)
+  }
+})
+
+test_that("imputation and tables within a term are seen to depend on other rows", {
+  imputed <- function(x) replace(x, is.na(x), mean(x, na.rm = TRUE))
+  fit <- bayes_lm(Temp ~ imputed(Solar.R), airquality)
+  expect_refusal(predict(fit, airquality[4:6, ]), "other\\s+rows")
+  halves <- chunks(list(mtcars[1:16, ], mtcars[17:32, ]), identity)
+  expect_refusal(
+    bayes_lm(mpg ~ I(carb %in% names(which(table(carb) >= 8))), halves),
+    "chunk at a time"
+  )
+})
+
+test_that("what tapply() gives serves as weights and in terms", {
+  formula <- len ~ I(dose - tapply(dose, supp, mean)[supp])
+  expect_equal(
+    confint(bayes_lm(formula, ToothGrowth, weights = 1 / tapply(len, supp, var)[supp])),
+    confint(lm(formula, ToothGrowth, weights = c(1 / tapply(len, supp, var)[supp])))
+  )
+})

@@ -155,3 +155,13 @@ test_that("with many rare columns the default predicts as well as the better set
     expect_lt(max(errors[, 1] / apply(errors[, -1], 1, min)), 1.03)
   }
 })
+
+test_that("rare steps from any whole number are scaled as those from zero are", {
+  withr::local_seed(1)
+  steps <- replicate(30, sample(rep(-1:1, c(2, 95, 3))))
+  y <- rnorm(100)
+  expect_close(
+    coef(bayes_lm_fit(steps + 2, y, prior_ridge()))[-1],
+    coef(bayes_lm_fit(steps, y, prior_ridge()))[-1]
+  )
+})

@@ -62,3 +62,12 @@ test_that("a new prior keeps the rows from add_data()", {
   fit <- update(add_data(bayes_lm(y ~ x + z, small[1:6, ]), small[7:12, ]), prior = prior_ridge())
   expect_equal(fitted(fit), fitted(bayes_lm(y ~ x + z, small, prior_ridge())))
 })
+
+test_that("no vector or option in the workspace stands in for the fit's own", {
+  make <- function(rows) bayes_lm(mpg ~ wt + factor(cyl), rows, prior_ridge(5))
+  fit <- make(mtcars)
+  hp <- rev(mtcars$hp)
+  expect_refusal(update(fit, . ~ . + hp), "does not hold")
+  withr::local_options(contrasts = c("contr.sum", "contr.poly"))
+  expect_equal(coef(update(fit, . ~ .)), coef(fit))
+})
