@@ -1,7 +1,7 @@
 # Each target first installs whatever it lacks. The package itself goes into out/library.
 LIBRARY := $(CURDIR)/out/library
 BENCH_LIBRARY ?= $(HOME)/.cache/conjugate/bench-library
-SOURCES := DESCRIPTION NAMESPACE src/Makevars $(wildcard R/*.R man/*.Rd src/*.cpp src/*.h src/core/*.cpp src/core/*.h src/core/*.inc)
+SOURCES := DESCRIPTION NAMESPACE src/Makevars $(wildcard R/*.R man/*.Rd src/*.cpp src/*.h src/core/*/*.cpp src/core/*/*.h src/core/*/*.inc)
 CPP := $(filter-out src/RcppExports.cpp,$(filter %.cpp %.h %.inc,$(SOURCES)))
 JOBS := $(shell getconf _NPROCESSORS_ONLN)
 INSTALL := MAKEFLAGS=-j$(JOBS) R CMD INSTALL --preclean --clean

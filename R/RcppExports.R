@@ -57,6 +57,58 @@ cpp_multiply <- function(columns, coefficients, runtime) {
     .Call(`_conjugate_cpp_multiply`, columns, coefficients, runtime)
 }
 
+cpp_solver <- function(summary, prior, only_lambda, runtime) {
+    .Call(`_conjugate_cpp_solver`, summary, prior, only_lambda, runtime)
+}
+
+cpp_solver_curve <- function(solver) {
+    .Call(`_conjugate_cpp_solver_curve`, solver)
+}
+
+cpp_curve_terms <- function(curve, lambda) {
+    .Call(`_conjugate_cpp_curve_terms`, curve, lambda)
+}
+
+cpp_symmetric_eigen <- function(x, runtime) {
+    .Call(`_conjugate_cpp_symmetric_eigen`, x, runtime)
+}
+
+cpp_least_squares <- function(x, y, runtime) {
+    .Call(`_conjugate_cpp_least_squares`, x, y, runtime)
+}
+
+cpp_whitening_transform <- function(solver, intercept, runtime) {
+    .Call(`_conjugate_cpp_whitening_transform`, solver, intercept, runtime)
+}
+
+cpp_solver_mean <- function(solver, nodes, runtime) {
+    .Call(`_conjugate_cpp_solver_mean`, solver, nodes, runtime)
+}
+
+cpp_solver_path <- function(solver, lambda, runtime) {
+    .Call(`_conjugate_cpp_solver_path`, solver, lambda, runtime)
+}
+
+cpp_row_components <- function(solver, columns, nodes, runtime) {
+    .Call(`_conjugate_cpp_row_components`, solver, columns, nodes, runtime)
+}
+
+cpp_coefficient_components <- function(solver, coefficients, nodes, runtime) {
+    .Call(`_conjugate_cpp_coefficient_components`, solver, coefficients, nodes, runtime)
+}
+
+cpp_solver_covariance <- function(solver, nodes, runtime) {
+    .Call(`_conjugate_cpp_solver_covariance`, solver, nodes, runtime)
+}
+
+cpp_solver_draws <- function(solver, nodes, extra, seed, as_factored, runtime) {
+    .Call(`_conjugate_cpp_solver_draws`, solver, nodes, extra, seed, as_factored, runtime)
+}
+
+cpp_leave_one_out <- function(solver, columns, y, weights, nodes, runtime) {
+    .Call(`_conjugate_cpp_leave_one_out`, solver, columns, y, weights, nodes, runtime)
+}
+
 cpp_kernel_matrix <- function(kernel, a, b, runtime) {
     .Call(`_conjugate_cpp_kernel_matrix`, kernel, a, b, runtime)
 }
@@ -163,58 +215,6 @@ cpp_recurrence <- function(node, weight, size) {
 
 cpp_law_log_density <- function(law, t) {
     .Call(`_conjugate_cpp_law_log_density`, law, t)
-}
-
-cpp_solver <- function(summary, prior, only_lambda, runtime) {
-    .Call(`_conjugate_cpp_solver`, summary, prior, only_lambda, runtime)
-}
-
-cpp_solver_curve <- function(solver) {
-    .Call(`_conjugate_cpp_solver_curve`, solver)
-}
-
-cpp_curve_terms <- function(curve, lambda) {
-    .Call(`_conjugate_cpp_curve_terms`, curve, lambda)
-}
-
-cpp_symmetric_eigen <- function(x, runtime) {
-    .Call(`_conjugate_cpp_symmetric_eigen`, x, runtime)
-}
-
-cpp_least_squares <- function(x, y, runtime) {
-    .Call(`_conjugate_cpp_least_squares`, x, y, runtime)
-}
-
-cpp_whitening_transform <- function(solver, intercept, runtime) {
-    .Call(`_conjugate_cpp_whitening_transform`, solver, intercept, runtime)
-}
-
-cpp_solver_mean <- function(solver, nodes, runtime) {
-    .Call(`_conjugate_cpp_solver_mean`, solver, nodes, runtime)
-}
-
-cpp_solver_path <- function(solver, lambda, runtime) {
-    .Call(`_conjugate_cpp_solver_path`, solver, lambda, runtime)
-}
-
-cpp_row_components <- function(solver, columns, nodes, runtime) {
-    .Call(`_conjugate_cpp_row_components`, solver, columns, nodes, runtime)
-}
-
-cpp_coefficient_components <- function(solver, coefficients, nodes, runtime) {
-    .Call(`_conjugate_cpp_coefficient_components`, solver, coefficients, nodes, runtime)
-}
-
-cpp_solver_covariance <- function(solver, nodes, runtime) {
-    .Call(`_conjugate_cpp_solver_covariance`, solver, nodes, runtime)
-}
-
-cpp_solver_draws <- function(solver, nodes, extra, seed, as_factored, runtime) {
-    .Call(`_conjugate_cpp_solver_draws`, solver, nodes, extra, seed, as_factored, runtime)
-}
-
-cpp_leave_one_out <- function(solver, columns, y, weights, nodes, runtime) {
-    .Call(`_conjugate_cpp_leave_one_out`, solver, columns, y, weights, nodes, runtime)
 }
 
 cpp_sample <- function(solver, model, control, report, runtime) {

@@ -1,5 +1,5 @@
 # A design is a parsed formula with all that it took from the data frozen, so that any later rows
-# give the same columns. Beside the fields in freeze.R, it has:
+# give the same columns. Beside the fields in design-freeze.R, it has:
 #   variables       the description of each predictor
 #   names, assign   each coefficient's name and term
 #   weights, subset   their frozen expressions, if any

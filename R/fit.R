@@ -1,5 +1,5 @@
 # A fit is plain data:
-#   format    the version of this layout; see saved.R
+#   format    the version of this layout; see fit-saved.R
 #   design, summary   the frozen columns, and the summary of every row learnt from
 #   rows      a list of the batches of rows at hand
 #   dropped   for a fit that holds no rows, the count of those that had missing values

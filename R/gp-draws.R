@@ -1,4 +1,4 @@
-# Draws of a Gaussian process as whole functions. src/core/gp_draws.h has the method.
+# Draws of a Gaussian process as whole functions. src/core/models/gp_draws.h has the method.
 
 #' @export
 row_draws.bayes_gp <- function(fit, batches, n, seed, listed) {

@@ -36,7 +36,7 @@ prior_horseshoe <- function(
 
 #' @export
 resolve_prior.prior_horseshoe <- function(prior, design, summary) {
-  sparse_prior("horseshoe", prior, design, summary, "tau", 1, 1)
+  local_scale_prior("horseshoe", prior, design, summary, "tau", 1, 1)
 }
 
 #' @export

@@ -51,7 +51,15 @@ prior_lasso <- function(
 
 #' @export
 resolve_prior.prior_lasso <- function(prior, design, summary) {
-  sparse_prior("lasso", prior, design, summary, "lambda", -1, if (prior$scale == "sigma") 1 else 2)
+  local_scale_prior(
+    "lasso",
+    prior,
+    design,
+    summary,
+    "lambda",
+    -1,
+    if (prior$scale == "sigma") 1 else 2
+  )
 }
 
 #' @export
@@ -61,7 +69,7 @@ prior_distributions.prior_lasso <- function(prior, sigma2) {
 }
 
 #' @export
-solve_path.sparse_prior <- function(prior, summary, lambda) {
+solve_path.local_scale_prior <- function(prior, summary, lambda) {
   # As far down as glmnet goes: further would only interpolate wide data.
   shares <- log_sequence(1, if (summary$n > length(prior$mean)) 1e-4 else 0.01)
   path <- cpp_lasso_path(summary, prior, lambda %||% shares, is.null(lambda), conjugate_runtime())

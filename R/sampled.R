@@ -9,7 +9,7 @@ check_penalty_factors <- function(penalty) {
 
 # Slope j has the scale sigma^noise_power * theta^theta_power / penalty[j], where theta is the
 # prior's argument `name`.
-sparse_prior <- function(family, prior, design, summary, name, theta_power, noise_power) {
+local_scale_prior <- function(family, prior, design, summary, name, theta_power, noise_power) {
   form <- shrinkage_form(
     if (!is.null(prior$penalty)) prior$penalty^2,
     prior$standardize,
@@ -27,7 +27,7 @@ sparse_prior <- function(family, prior, design, summary, name, theta_power, nois
         noise_power = noise_power
       )
     ),
-    class = "sparse_prior"
+    class = "local_scale_prior"
   )
 }
 
@@ -41,7 +41,7 @@ hyperparameter <- function(x, sd_power) {
 }
 
 #' @export
-fit_posterior.sparse_prior <- function(prior, fit) {
+fit_posterior.local_scale_prior <- function(prior, fit) {
   summary <- observed_summary(fit)
   check_proper_prior(prior, fit)
   model <- list(

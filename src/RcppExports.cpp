@@ -175,6 +175,167 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_solver
+SEXP cpp_solver(const Rcpp::List& summary, const Rcpp::List& prior, SEXP only_lambda, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_solver(SEXP summarySEXP, SEXP priorSEXP, SEXP only_lambdaSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type summary(summarySEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type prior(priorSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type only_lambda(only_lambdaSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_solver(summary, prior, only_lambda, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_solver_curve
+Rcpp::List cpp_solver_curve(SEXP solver);
+RcppExport SEXP _conjugate_cpp_solver_curve(SEXP solverSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_solver_curve(solver));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_curve_terms
+Rcpp::List cpp_curve_terms(const Rcpp::List& curve, const Rcpp::NumericVector& lambda);
+RcppExport SEXP _conjugate_cpp_curve_terms(SEXP curveSEXP, SEXP lambdaSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type curve(curveSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type lambda(lambdaSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_curve_terms(curve, lambda));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_symmetric_eigen
+Rcpp::List cpp_symmetric_eigen(SEXP x, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_symmetric_eigen(SEXP xSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_symmetric_eigen(x, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_least_squares
+Rcpp::NumericMatrix cpp_least_squares(SEXP x, SEXP y, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_least_squares(SEXP xSEXP, SEXP ySEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type y(ySEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_least_squares(x, y, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_whitening_transform
+Rcpp::NumericMatrix cpp_whitening_transform(SEXP solver, bool intercept, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_whitening_transform(SEXP solverSEXP, SEXP interceptSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
+    Rcpp::traits::input_parameter< bool >::type intercept(interceptSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_whitening_transform(solver, intercept, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_solver_mean
+Rcpp::NumericVector cpp_solver_mean(SEXP solver, const Rcpp::List& nodes, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_solver_mean(SEXP solverSEXP, SEXP nodesSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type nodes(nodesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_solver_mean(solver, nodes, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_solver_path
+Rcpp::NumericMatrix cpp_solver_path(SEXP solver, const Rcpp::NumericVector& lambda, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_solver_path(SEXP solverSEXP, SEXP lambdaSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type lambda(lambdaSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_solver_path(solver, lambda, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_row_components
+Rcpp::List cpp_row_components(SEXP solver, const Rcpp::List& columns, const Rcpp::List& nodes, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_row_components(SEXP solverSEXP, SEXP columnsSEXP, SEXP nodesSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type columns(columnsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type nodes(nodesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_row_components(solver, columns, nodes, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_coefficient_components
+Rcpp::List cpp_coefficient_components(SEXP solver, const Rcpp::IntegerVector& coefficients, const Rcpp::List& nodes, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_coefficient_components(SEXP solverSEXP, SEXP coefficientsSEXP, SEXP nodesSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type coefficients(coefficientsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type nodes(nodesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_coefficient_components(solver, coefficients, nodes, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_solver_covariance
+Rcpp::NumericMatrix cpp_solver_covariance(SEXP solver, const Rcpp::List& nodes, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_solver_covariance(SEXP solverSEXP, SEXP nodesSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type nodes(nodesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_solver_covariance(solver, nodes, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_solver_draws
+Rcpp::NumericMatrix cpp_solver_draws(SEXP solver, const Rcpp::List& nodes, SEXP extra, const Rcpp::NumericVector& seed, bool as_factored, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_solver_draws(SEXP solverSEXP, SEXP nodesSEXP, SEXP extraSEXP, SEXP seedSEXP, SEXP as_factoredSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type nodes(nodesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type extra(extraSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type seed(seedSEXP);
+    Rcpp::traits::input_parameter< bool >::type as_factored(as_factoredSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_solver_draws(solver, nodes, extra, seed, as_factored, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_leave_one_out
+Rcpp::NumericMatrix cpp_leave_one_out(SEXP solver, const Rcpp::List& columns, const Rcpp::NumericVector& y, const Rcpp::NumericVector& weights, const Rcpp::List& nodes, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_leave_one_out(SEXP solverSEXP, SEXP columnsSEXP, SEXP ySEXP, SEXP weightsSEXP, SEXP nodesSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type columns(columnsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type y(ySEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type weights(weightsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type nodes(nodesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_leave_one_out(solver, columns, y, weights, nodes, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_kernel_matrix
 Rcpp::NumericMatrix cpp_kernel_matrix(const Rcpp::List& kernel, const Rcpp::List& a, const Rcpp::List& b, const Rcpp::List& runtime);
 RcppExport SEXP _conjugate_cpp_kernel_matrix(SEXP kernelSEXP, SEXP aSEXP, SEXP bSEXP, SEXP runtimeSEXP) {
@@ -506,167 +667,6 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_solver
-SEXP cpp_solver(const Rcpp::List& summary, const Rcpp::List& prior, SEXP only_lambda, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_solver(SEXP summarySEXP, SEXP priorSEXP, SEXP only_lambdaSEXP, SEXP runtimeSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type summary(summarySEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type prior(priorSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type only_lambda(only_lambdaSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_solver(summary, prior, only_lambda, runtime));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_solver_curve
-Rcpp::List cpp_solver_curve(SEXP solver);
-RcppExport SEXP _conjugate_cpp_solver_curve(SEXP solverSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_solver_curve(solver));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_curve_terms
-Rcpp::List cpp_curve_terms(const Rcpp::List& curve, const Rcpp::NumericVector& lambda);
-RcppExport SEXP _conjugate_cpp_curve_terms(SEXP curveSEXP, SEXP lambdaSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type curve(curveSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type lambda(lambdaSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_curve_terms(curve, lambda));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_symmetric_eigen
-Rcpp::List cpp_symmetric_eigen(SEXP x, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_symmetric_eigen(SEXP xSEXP, SEXP runtimeSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_symmetric_eigen(x, runtime));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_least_squares
-Rcpp::NumericMatrix cpp_least_squares(SEXP x, SEXP y, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_least_squares(SEXP xSEXP, SEXP ySEXP, SEXP runtimeSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type y(ySEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_least_squares(x, y, runtime));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_whitening_transform
-Rcpp::NumericMatrix cpp_whitening_transform(SEXP solver, bool intercept, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_whitening_transform(SEXP solverSEXP, SEXP interceptSEXP, SEXP runtimeSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
-    Rcpp::traits::input_parameter< bool >::type intercept(interceptSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_whitening_transform(solver, intercept, runtime));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_solver_mean
-Rcpp::NumericVector cpp_solver_mean(SEXP solver, const Rcpp::List& nodes, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_solver_mean(SEXP solverSEXP, SEXP nodesSEXP, SEXP runtimeSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type nodes(nodesSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_solver_mean(solver, nodes, runtime));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_solver_path
-Rcpp::NumericMatrix cpp_solver_path(SEXP solver, const Rcpp::NumericVector& lambda, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_solver_path(SEXP solverSEXP, SEXP lambdaSEXP, SEXP runtimeSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type lambda(lambdaSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_solver_path(solver, lambda, runtime));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_row_components
-Rcpp::List cpp_row_components(SEXP solver, const Rcpp::List& columns, const Rcpp::List& nodes, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_row_components(SEXP solverSEXP, SEXP columnsSEXP, SEXP nodesSEXP, SEXP runtimeSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type columns(columnsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type nodes(nodesSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_row_components(solver, columns, nodes, runtime));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_coefficient_components
-Rcpp::List cpp_coefficient_components(SEXP solver, const Rcpp::IntegerVector& coefficients, const Rcpp::List& nodes, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_coefficient_components(SEXP solverSEXP, SEXP coefficientsSEXP, SEXP nodesSEXP, SEXP runtimeSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type coefficients(coefficientsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type nodes(nodesSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_coefficient_components(solver, coefficients, nodes, runtime));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_solver_covariance
-Rcpp::NumericMatrix cpp_solver_covariance(SEXP solver, const Rcpp::List& nodes, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_solver_covariance(SEXP solverSEXP, SEXP nodesSEXP, SEXP runtimeSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type nodes(nodesSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_solver_covariance(solver, nodes, runtime));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_solver_draws
-Rcpp::NumericMatrix cpp_solver_draws(SEXP solver, const Rcpp::List& nodes, SEXP extra, const Rcpp::NumericVector& seed, bool as_factored, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_solver_draws(SEXP solverSEXP, SEXP nodesSEXP, SEXP extraSEXP, SEXP seedSEXP, SEXP as_factoredSEXP, SEXP runtimeSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type nodes(nodesSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type extra(extraSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type seed(seedSEXP);
-    Rcpp::traits::input_parameter< bool >::type as_factored(as_factoredSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_solver_draws(solver, nodes, extra, seed, as_factored, runtime));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_leave_one_out
-Rcpp::NumericMatrix cpp_leave_one_out(SEXP solver, const Rcpp::List& columns, const Rcpp::NumericVector& y, const Rcpp::NumericVector& weights, const Rcpp::List& nodes, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_leave_one_out(SEXP solverSEXP, SEXP columnsSEXP, SEXP ySEXP, SEXP weightsSEXP, SEXP nodesSEXP, SEXP runtimeSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type columns(columnsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type y(ySEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type weights(weightsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type nodes(nodesSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_leave_one_out(solver, columns, y, weights, nodes, runtime));
-    return rcpp_result_gen;
-END_RCPP
-}
 // cpp_sample
 Rcpp::List cpp_sample(SEXP solver, const Rcpp::List& model, const Rcpp::List& control, const Rcpp::Function& report, const Rcpp::List& runtime);
 RcppExport SEXP _conjugate_cpp_sample(SEXP solverSEXP, SEXP modelSEXP, SEXP controlSEXP, SEXP reportSEXP, SEXP runtimeSEXP) {
@@ -711,6 +711,19 @@ static const R_CallMethodDef CallEntries[] = {
     {"_conjugate_cpp_merge", (DL_FUNC) &_conjugate_cpp_merge, 4},
     {"_conjugate_cpp_design_matrix", (DL_FUNC) &_conjugate_cpp_design_matrix, 1},
     {"_conjugate_cpp_multiply", (DL_FUNC) &_conjugate_cpp_multiply, 3},
+    {"_conjugate_cpp_solver", (DL_FUNC) &_conjugate_cpp_solver, 4},
+    {"_conjugate_cpp_solver_curve", (DL_FUNC) &_conjugate_cpp_solver_curve, 1},
+    {"_conjugate_cpp_curve_terms", (DL_FUNC) &_conjugate_cpp_curve_terms, 2},
+    {"_conjugate_cpp_symmetric_eigen", (DL_FUNC) &_conjugate_cpp_symmetric_eigen, 2},
+    {"_conjugate_cpp_least_squares", (DL_FUNC) &_conjugate_cpp_least_squares, 3},
+    {"_conjugate_cpp_whitening_transform", (DL_FUNC) &_conjugate_cpp_whitening_transform, 3},
+    {"_conjugate_cpp_solver_mean", (DL_FUNC) &_conjugate_cpp_solver_mean, 3},
+    {"_conjugate_cpp_solver_path", (DL_FUNC) &_conjugate_cpp_solver_path, 3},
+    {"_conjugate_cpp_row_components", (DL_FUNC) &_conjugate_cpp_row_components, 4},
+    {"_conjugate_cpp_coefficient_components", (DL_FUNC) &_conjugate_cpp_coefficient_components, 4},
+    {"_conjugate_cpp_solver_covariance", (DL_FUNC) &_conjugate_cpp_solver_covariance, 3},
+    {"_conjugate_cpp_solver_draws", (DL_FUNC) &_conjugate_cpp_solver_draws, 6},
+    {"_conjugate_cpp_leave_one_out", (DL_FUNC) &_conjugate_cpp_leave_one_out, 6},
     {"_conjugate_cpp_kernel_matrix", (DL_FUNC) &_conjugate_cpp_kernel_matrix, 4},
     {"_conjugate_cpp_kernel_variances", (DL_FUNC) &_conjugate_cpp_kernel_variances, 3},
     {"_conjugate_cpp_gp_factor", (DL_FUNC) &_conjugate_cpp_gp_factor, 5},
@@ -738,19 +751,6 @@ static const R_CallMethodDef CallEntries[] = {
     {"_conjugate_cpp_gauss_rule", (DL_FUNC) &_conjugate_cpp_gauss_rule, 3},
     {"_conjugate_cpp_recurrence", (DL_FUNC) &_conjugate_cpp_recurrence, 3},
     {"_conjugate_cpp_law_log_density", (DL_FUNC) &_conjugate_cpp_law_log_density, 2},
-    {"_conjugate_cpp_solver", (DL_FUNC) &_conjugate_cpp_solver, 4},
-    {"_conjugate_cpp_solver_curve", (DL_FUNC) &_conjugate_cpp_solver_curve, 1},
-    {"_conjugate_cpp_curve_terms", (DL_FUNC) &_conjugate_cpp_curve_terms, 2},
-    {"_conjugate_cpp_symmetric_eigen", (DL_FUNC) &_conjugate_cpp_symmetric_eigen, 2},
-    {"_conjugate_cpp_least_squares", (DL_FUNC) &_conjugate_cpp_least_squares, 3},
-    {"_conjugate_cpp_whitening_transform", (DL_FUNC) &_conjugate_cpp_whitening_transform, 3},
-    {"_conjugate_cpp_solver_mean", (DL_FUNC) &_conjugate_cpp_solver_mean, 3},
-    {"_conjugate_cpp_solver_path", (DL_FUNC) &_conjugate_cpp_solver_path, 3},
-    {"_conjugate_cpp_row_components", (DL_FUNC) &_conjugate_cpp_row_components, 4},
-    {"_conjugate_cpp_coefficient_components", (DL_FUNC) &_conjugate_cpp_coefficient_components, 4},
-    {"_conjugate_cpp_solver_covariance", (DL_FUNC) &_conjugate_cpp_solver_covariance, 3},
-    {"_conjugate_cpp_solver_draws", (DL_FUNC) &_conjugate_cpp_solver_draws, 6},
-    {"_conjugate_cpp_leave_one_out", (DL_FUNC) &_conjugate_cpp_leave_one_out, 6},
     {"_conjugate_cpp_sample", (DL_FUNC) &_conjugate_cpp_sample, 5},
     {"_conjugate_cpp_lasso_path", (DL_FUNC) &_conjugate_cpp_lasso_path, 5},
     {NULL, NULL, 0}

@@ -1,7 +1,7 @@
 // Bindings for model averaging. An averaged posterior lives behind an external pointer.
 #include "convert.h"
-#include "core/averaged.h"
-#include "core/diagnostics.h"
+#include "models/averaged.h"
+#include "samplers/diagnostics.h"
 
 using namespace conjugate;
 using Rcpp::as;

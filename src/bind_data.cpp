@@ -2,8 +2,8 @@
 #include <string>
 
 #include "convert.h"
-#include "core/sparse_rows.h"
-#include "core/sparse_summary.h"
+#include "data/sparse_rows.h"
+#include "data/sparse_summary.h"
 
 using namespace conjugate;
 using Rcpp::Named;

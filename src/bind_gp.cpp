@@ -1,7 +1,7 @@
 // Bindings for kernels and Gaussian processes.
 #include "convert.h"
-#include "core/gp_draws.h"
-#include "core/gp_likelihood.h"
+#include "models/gp_draws.h"
+#include "models/gp_likelihood.h"
 
 using namespace conjugate;
 using Rcpp::as;

@@ -1,8 +1,8 @@
 // Bindings that summarise mixtures and draws.
+#include "base/random.h"
 #include "convert.h"
-#include "core/draws.h"
-#include "core/mixture.h"
-#include "core/random.h"
+#include "marginals/draws.h"
+#include "marginals/mixture.h"
 
 using namespace conjugate;
 

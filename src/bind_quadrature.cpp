@@ -1,6 +1,6 @@
 // Bindings for integrals over one scale.
 #include "convert.h"
-#include "core/gauss_rule.h"
+#include "integration/gauss_rule.h"
 
 using namespace conjugate;
 using Rcpp::Named;

@@ -4,8 +4,8 @@
 #include <Rcpp/Lightest>
 #include <cstdint>
 
-#include "core/scale_law.h"
-#include "core/solver.h"
+#include "integration/scale_law.h"
+#include "models/ridge_model.h"
 
 namespace conjugate {
 

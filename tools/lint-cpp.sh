@@ -7,7 +7,7 @@ jobs=$1
 shift
 
 include() { Rscript -e "cat('-isystem', system.file('include', package = '$1'), '')"; }
-core="-std=gnu++17 -DNDEBUG -Wall -Wextra -Werror $(sed -n 's/^PKG_CPPFLAGS = //p' src/Makevars) $(include RcppEigen)"
+core="-std=gnu++17 -DNDEBUG -Wall -Wextra -Werror -Isrc/core $(sed -n 's/^PKG_CPPFLAGS = //p' src/Makevars) $(include RcppEigen)"
 boost=$(Rscript -e "cat(system.file('include', package = 'BH'))")
 core="$core ${boost:+-isystem $boost}"
 bindings="$core $(include Rcpp) -isystem $(Rscript -e "cat(R.home('include'))")"

@@ -1,0 +1,43 @@
+#include "models/leave_one_out.h"
+
+#include <boost/math/special_functions/gamma.hpp>
+#include <cmath>
+#include <limits>
+
+namespace conjugate {
+
+void leave_one_out(const Runtime& runtime, RidgeModel& solver, const Columns& x, const Vector& y,
+                   const Vector& weights, const Nodes& nodes, MatrixRef out) {
+  constexpr double kLogPi = 1.14472988584940017414;
+  const bool known = !std::isfinite(nodes.df);
+  const double df = nodes.df - 1;
+  if (!(df > 0)) {
+    out.setConstant(std::numeric_limits<double>::quiet_NaN());
+    return;
+  }
+  const double constant =
+      (known ? -std::log(2.0) / 2 : -std::log(boost::math::tgamma_delta_ratio(df / 2, 0.5))) -
+      kLogPi / 2;
+  const Array log_weight = nodes.weight.log();
+  solver.for_each_misfit(
+      runtime, x, y, weights, nodes,
+      [&](Index first, const Matrix& residual, const Matrix& freedom) {
+        for (Index i = 0; i < residual.rows(); ++i) {
+          const Array left = freedom.row(i);
+          const Array error = residual.row(i).transpose().array() / left;
+          const Array precision = weights(first + i) * left;
+          const Array share = precision * error.square();
+          const Array squares =
+              known ? nodes.variance : Array((nodes.df * nodes.variance - share).max(0));
+          const Array misfit = known ? Array(share / (2 * squares))
+                                     : Array((df + 1) / 2 * (share / squares).log1p());
+          const Array surprise = log_weight - constant - (precision / squares).log() / 2 + misfit;
+          const double top = surprise.maxCoeff();
+          const Array relative = (surprise - top).exp();
+          out(first + i, 0) = y(first + i) - (relative * error).sum() / relative.sum();
+          out(first + i, 1) = -top - std::log(relative.sum());
+        }
+      });
+}
+
+}  // namespace conjugate

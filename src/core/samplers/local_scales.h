@@ -1,0 +1,62 @@
+// The model that the sampler draws from, on a reduction's shrunk coordinates:
+//
+//   response = Z z + sigma e,    z[j] ~ N(0, s^2 local[j]),
+//   s = sigma^noise_power theta^theta_power.
+//
+// Exponential local variances make z[j] Laplace with scale s; squared half-Cauchy ones, a
+// horseshoe.
+#pragma once
+
+#include <optional>
+
+#include "integration/scale_law.h"
+#include "models/reduction.h"
+#include "samplers/directions.h"
+
+namespace conjugate {
+
+enum class Family { kLasso, kHorseshoe };
+
+// A positive parameter that is fixed at `value`, or has a law and a typical `value`.
+struct Hyperparameter {
+  double value;
+  std::optional<ScaleLaw> law;
+};
+
+struct LocalScalePrior {
+  Family family;
+  double noise_power;
+  double theta_power;
+  Hyperparameter theta;
+  Hyperparameter variance;  // sigma^2
+};
+
+// What the chains share.
+struct LocalScaleModel {
+  LocalScaleModel(const Runtime& runtime, const Reduction& reduction, double dof,
+                  const LocalScalePrior& local_prior);
+
+  Index size() const { return z.cols(); }
+  // The columns of a group, from its first, down to the last row in which any is not zero.
+  ConstView group(Index first) const;
+
+  LocalScalePrior prior;
+  Matrix z;
+  Indices height;     // the rows of each column down to its last that is not zero
+  Vector squares;     // the squared norm of each column
+  Matrix last_group;  // the columns that do not fill a group, padded with zeros
+  Matrix overlaps;    // column j: its inner products with the columns of its group
+  Vector response;
+  double residual;
+  double df;  // rows, less flat coefficients
+
+  // One coordinate at a time mixes slowly on wide or collinear columns, so these get block moves.
+  bool wide;
+  bool collinear = false;
+  Matrix gram;  // Z'Z, for collinear columns that are not wide
+  std::vector<Direction> directions;
+  Indices tangled;       // the very weak directions that involve a few columns, and more than two
+  Vector least_squares;  // empty for wide data
+};
+
+}  // namespace conjugate
