@@ -57,16 +57,20 @@ cpp_multiply <- function(columns, coefficients, runtime) {
     .Call(`_conjugate_cpp_multiply`, columns, coefficients, runtime)
 }
 
-cpp_solver <- function(summary, prior, only_lambda, runtime) {
-    .Call(`_conjugate_cpp_solver`, summary, prior, only_lambda, runtime)
+cpp_ridge_model <- function(summary, prior, only_lambda, runtime) {
+    .Call(`_conjugate_cpp_ridge_model`, summary, prior, only_lambda, runtime)
 }
 
-cpp_solver_curve <- function(solver) {
-    .Call(`_conjugate_cpp_solver_curve`, solver)
+cpp_model_facts <- function(model) {
+    .Call(`_conjugate_cpp_model_facts`, model)
 }
 
-cpp_curve_terms <- function(curve, lambda) {
-    .Call(`_conjugate_cpp_curve_terms`, curve, lambda)
+cpp_eigenvalue_bounds <- function(model) {
+    .Call(`_conjugate_cpp_eigenvalue_bounds`, model)
+}
+
+cpp_ridge_df <- function(model, lambda, runtime) {
+    .Call(`_conjugate_cpp_ridge_df`, model, lambda, runtime)
 }
 
 cpp_symmetric_eigen <- function(x, runtime) {
@@ -77,36 +81,36 @@ cpp_least_squares <- function(x, y, runtime) {
     .Call(`_conjugate_cpp_least_squares`, x, y, runtime)
 }
 
-cpp_whitening_transform <- function(solver, intercept, runtime) {
-    .Call(`_conjugate_cpp_whitening_transform`, solver, intercept, runtime)
+cpp_whitening_transform <- function(model, intercept, runtime) {
+    .Call(`_conjugate_cpp_whitening_transform`, model, intercept, runtime)
 }
 
-cpp_solver_mean <- function(solver, nodes, runtime) {
-    .Call(`_conjugate_cpp_solver_mean`, solver, nodes, runtime)
+cpp_model_mean <- function(model, nodes, runtime) {
+    .Call(`_conjugate_cpp_model_mean`, model, nodes, runtime)
 }
 
-cpp_solver_path <- function(solver, lambda, runtime) {
-    .Call(`_conjugate_cpp_solver_path`, solver, lambda, runtime)
+cpp_ridge_path <- function(model, lambda, runtime) {
+    .Call(`_conjugate_cpp_ridge_path`, model, lambda, runtime)
 }
 
-cpp_row_components <- function(solver, columns, nodes, runtime) {
-    .Call(`_conjugate_cpp_row_components`, solver, columns, nodes, runtime)
+cpp_row_components <- function(model, columns, nodes, runtime) {
+    .Call(`_conjugate_cpp_row_components`, model, columns, nodes, runtime)
 }
 
-cpp_coefficient_components <- function(solver, coefficients, nodes, runtime) {
-    .Call(`_conjugate_cpp_coefficient_components`, solver, coefficients, nodes, runtime)
+cpp_coefficient_components <- function(model, coefficients, nodes, runtime) {
+    .Call(`_conjugate_cpp_coefficient_components`, model, coefficients, nodes, runtime)
 }
 
-cpp_solver_covariance <- function(solver, nodes, runtime) {
-    .Call(`_conjugate_cpp_solver_covariance`, solver, nodes, runtime)
+cpp_model_covariance <- function(model, nodes, runtime) {
+    .Call(`_conjugate_cpp_model_covariance`, model, nodes, runtime)
 }
 
-cpp_solver_draws <- function(solver, nodes, extra, seed, as_factored, runtime) {
-    .Call(`_conjugate_cpp_solver_draws`, solver, nodes, extra, seed, as_factored, runtime)
+cpp_model_draws <- function(model, nodes, extra, seed, as_factored, runtime) {
+    .Call(`_conjugate_cpp_model_draws`, model, nodes, extra, seed, as_factored, runtime)
 }
 
-cpp_leave_one_out <- function(solver, columns, y, weights, nodes, runtime) {
-    .Call(`_conjugate_cpp_leave_one_out`, solver, columns, y, weights, nodes, runtime)
+cpp_leave_one_out <- function(model, columns, y, weights, nodes, runtime) {
+    .Call(`_conjugate_cpp_leave_one_out`, model, columns, y, weights, nodes, runtime)
 }
 
 cpp_kernel_matrix <- function(kernel, a, b, runtime) {
@@ -117,8 +121,8 @@ cpp_kernel_variances <- function(kernel, sites, runtime) {
     .Call(`_conjugate_cpp_kernel_variances`, kernel, sites, runtime)
 }
 
-cpp_gp_factor <- function(kernel, sites, noise, known, runtime) {
-    .Call(`_conjugate_cpp_gp_factor`, kernel, sites, noise, known, runtime)
+cpp_gp_factor <- function(kernel, sites, noise, known, least, runtime) {
+    .Call(`_conjugate_cpp_gp_factor`, kernel, sites, noise, known, least, runtime)
 }
 
 cpp_gp_condition <- function(factor, trend, y, runtime) {
@@ -137,20 +141,16 @@ cpp_nystroem <- function(kernel, centres, factor, sites, runtime) {
     .Call(`_conjugate_cpp_nystroem`, kernel, centres, factor, sites, runtime)
 }
 
-cpp_likelihood <- function(kernel, sites, floor) {
-    .Call(`_conjugate_cpp_likelihood`, kernel, sites, floor)
+cpp_gp_log_density <- function(objective, points, runtime) {
+    .Call(`_conjugate_cpp_gp_log_density`, objective, points, runtime)
 }
 
-cpp_likelihood_release <- function(likelihood) {
-    invisible(.Call(`_conjugate_cpp_likelihood_release`, likelihood))
+cpp_gp_mode <- function(objective, start, tolerance, report, runtime) {
+    .Call(`_conjugate_cpp_gp_mode`, objective, start, tolerance, report, runtime)
 }
 
-cpp_likelihood_value <- function(likelihood, parameters, runtime) {
-    .Call(`_conjugate_cpp_likelihood_value`, likelihood, parameters, runtime)
-}
-
-cpp_likelihood_derivatives <- function(likelihood, runtime) {
-    .Call(`_conjugate_cpp_likelihood_derivatives`, likelihood, runtime)
+cpp_gp_common_factor <- function(objective, point, runtime) {
+    .Call(`_conjugate_cpp_gp_common_factor`, objective, point, runtime)
 }
 
 cpp_gp_precisions <- function(posterior, runtime) {
@@ -197,8 +197,8 @@ cpp_uniforms <- function(count, seed) {
     .Call(`_conjugate_cpp_uniforms`, count, seed)
 }
 
-cpp_find_mass <- function(log_density, lower, upper) {
-    .Call(`_conjugate_cpp_find_mass`, log_density, lower, upper)
+cpp_law_rule <- function(law, mode) {
+    .Call(`_conjugate_cpp_law_rule`, law, mode)
 }
 
 cpp_quadrature_rule <- function(lower, upper) {
@@ -217,11 +217,23 @@ cpp_law_log_density <- function(law, t) {
     .Call(`_conjugate_cpp_law_log_density`, law, t)
 }
 
-cpp_sample <- function(solver, model, control, report, runtime) {
-    .Call(`_conjugate_cpp_sample`, solver, model, control, report, runtime)
+cpp_sample <- function(model, description, control, report, runtime) {
+    .Call(`_conjugate_cpp_sample`, model, description, control, report, runtime)
 }
 
 cpp_lasso_path <- function(summary, prior, lambda, relative, runtime) {
     .Call(`_conjugate_cpp_lasso_path`, summary, prior, lambda, relative, runtime)
+}
+
+cpp_integrate_scales <- function(model, posterior, runtime) {
+    .Call(`_conjugate_cpp_integrate_scales`, model, posterior, runtime)
+}
+
+cpp_given_scales <- function(model, posterior, points, runtime) {
+    .Call(`_conjugate_cpp_given_scales`, model, posterior, points, runtime)
+}
+
+cpp_draw_scales <- function(model, posterior, uniforms, runtime) {
+    .Call(`_conjugate_cpp_draw_scales`, model, posterior, uniforms, runtime)
 }
 

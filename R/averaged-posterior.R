@@ -35,7 +35,7 @@ fit_posterior.model_space <- function(prior, fit) {
   model$nodes <- list(weight = model$sample$weight / sum(model$sample$weight), df = summary$n - 1)
   model$nodes$variance <- averaged_models(model, summary)$variance
   model$sigma <- exp(sum(model$nodes$weight * log(model$nodes$variance)) / 2)
-  structure(model, class = "averaged_posterior")
+  structure(model, class = c("averaged_posterior", "linear_posterior"))
 }
 
 averaged_models <- function(model, summary) {
@@ -49,7 +49,7 @@ averaged_of <- function(fit) {
 #' @export
 combination_marginals.averaged_posterior <- function(fit, columns, weights = NULL) {
   components <- cpp_averaged_components(averaged_of(fit), columns, conjugate_runtime())
-  out <- exact_marginals(components, fit$posterior$nodes, weights)
+  out <- node_marginals(components, fit$posterior$nodes, weights)
   c(out, list(mean = c(cpp_multiply(columns, fit$posterior$coefficients, conjugate_runtime()))))
 }
 
@@ -95,13 +95,8 @@ posterior_evidence.averaged_posterior <- function(fit) {
       terms."
     )
   }
-  summary <- fit$summary
-  df <- summary$n - 1
-  empty <- (summary$log_weight - log(summary$weight)) /
-    2 +
-    lgamma(df / 2) -
-    df / 2 * log(pi * df * response_variance(summary))
-  empty + fit$posterior$log_bayes_factor
+  empty <- null_evidence(fit$summary)
+  linear_evidence(fit, empty + fit$posterior$log_bayes_factor, 1)
 }
 
 #' @export
@@ -109,11 +104,28 @@ conditional_mode.averaged_posterior <- function(fit, scales) {
   refuse("An average over models has no single mode. See {.fn best_models}.")
 }
 
-format_models <- function(posterior) {
-  if (inherits(posterior, "averaged_posterior")) {
-    paste(
-      format(posterior$count, big.mark = ",", scientific = FALSE),
-      if (posterior$sampled) "visited by sampling" else "enumerated"
-    )
-  }
+# Of the model with the intercept alone.
+null_evidence <- function(summary) {
+  ends <- c(1, length(summary$mean))
+  summary[c("mean", "spread")] <- lapply(summary[c("mean", "spread")], `[`, ends)
+  summary[c("factor", "sparse")] <- list(rbind(summary$spread), NULL)
+  design <- list(names = "(Intercept)")
+  fit <- list(summary = summary, design = design, prior_only = FALSE, control = mcmc_control())
+  fit_posterior(resolve_prior(prior_flat(), design, summary), fit)$log_evidence
+}
+
+#' @export
+prior_view.averaged_posterior <- function(fit) {
+  NULL
+}
+
+#' @export
+method_lines.averaged_posterior <- function(fit) {
+  count <- format(fit$posterior$count, big.mark = ",", scientific = FALSE)
+  c(Models = paste(count, if (fit$posterior$sampled) "visited by sampling" else "enumerated"))
+}
+
+# Each term's probability, and the `terms` and `weight` of the likeliest models.
+model_probabilities <- function(fit) {
+  fit$posterior[c("inclusion", "best")]
 }

@@ -4,6 +4,11 @@ refuse <- function(message, ..., .envir = parent.frame()) {
   cli::cli_abort(message, ..., class = "conjugate_error", call = user_call(), .envir = .envir)
 }
 
+# For the jobs in which the core can meet a limit, or the system refuse it memory or a thread.
+with_core_errors <- function(code) {
+  withCallingHandlers(code, "C++Error" = explain_core_error)
+}
+
 explain_core_error <- function(error) {
   if (inherits(error, c("std::bad_alloc", "std::system_error"))) {
     # Not through cli, which would need memory to load.

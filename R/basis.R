@@ -66,7 +66,7 @@ basis_kernel <- function(..., kernel = kernel_matern(), k = 100, centres = NULL)
   own <- with_tables(bound, at, at, diagonal = TRUE)
   # A fixed nugget, unlike a choice of rank, gives the same features on every machine.
   nugget <- rep(1e-10 * mean(cpp_kernel_variances(own, at, conjugate_runtime())), nrow(centres))
-  found <- cpp_gp_factor(own, at, nugget, matrix(0, 0, 0), conjugate_runtime())
+  found <- cpp_gp_factor(own, at, nugget, matrix(0, 0, 0), 0 * nugget, conjugate_runtime())
   if (!is.finite(found$jitter)) {
     refuse_indefinite()
   }

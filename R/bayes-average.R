@@ -101,7 +101,7 @@ with_own_codings <- function(design) {
 #' @export
 inclusion <- function(fit) {
   fit <- open_fit(fit, class = "bayes_average")
-  stats::setNames(fit$posterior$inclusion, names(fit$design$codings))
+  stats::setNames(model_probabilities(fit)$inclusion, names(fit$design$codings))
 }
 
 #' @rdname bayes_average
@@ -109,7 +109,7 @@ inclusion <- function(fit) {
 best_models <- function(fit, n = 5) {
   fit <- open_fit(fit, class = "bayes_average")
   check_count(n, "n")
-  best <- lapply(fit$posterior$best, utils::head, n)
+  best <- lapply(model_probabilities(fit)$best, utils::head, n)
   terms <- names(fit$design$codings)
   held <- matrix(
     unlist(lapply(best$terms, function(model) seq_along(terms) %in% model)),
@@ -217,4 +217,11 @@ summary.bayes_average <- function(object, ...) {
     inclusion = c(1, inclusion(object))[object$design$assign + 1]
   )
   out
+}
+
+#' @export
+refit_rules.bayes_average <- function(fit) {
+  prior <- fit$prior
+  arguments <- list(prior = prior_g(prior$g), model_prior = prior$model_prior, force = prior$force)
+  list(from_summary = bayes_average, arguments = arguments)
 }

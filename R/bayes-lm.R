@@ -201,3 +201,8 @@ check_model <- function(prior, sigma2, call) {
   check_that(inherits(prior, "conjugate_prior"), prior, "prior", "a prior such as prior_ridge()")
   check_hyperparameter(sigma2, "sigma2")
 }
+
+#' @export
+refit_rules.bayes_lm <- function(fit) {
+  list(from_summary = bayes_lm)
+}

@@ -38,9 +38,7 @@ bayes_mean <- function(x, prior = prior_flat(), sigma2 = NULL) {
 }
 
 with_data_weight <- function(fit) {
-  model <- fit$posterior
-  precision <- model$prior$precision + model$nodes$lambda * model$prior$penalty
-  fit$weight <- sum(model$nodes$weight * fit$summary$weight / (fit$summary$weight + precision))
+  fit$weight <- data_weight(fit)
   fit
 }
 
@@ -72,4 +70,10 @@ print.bayes_mean <- function(x, digits = 4, ...) {
   print_table(table, digits)
   cat("\nWeight on the data: w = ", format(x$weight, digits = digits), "\n", sep = "")
   invisible(x)
+}
+
+#' @export
+refit_rules.bayes_mean <- function(fit) {
+  rows <- function(fit) list(x = stored_rows(fit)[[1]]$values[[1]])
+  list(from_summary = bayes_lm, finish = with_data_weight, rows = rows)
 }

@@ -43,7 +43,7 @@ vcov.bayes_fit <- function(object, ...) {
     sprintf("The covariance of %d coefficients", length(names)),
     "summary() gives their standard deviations."
   )
-  covariance <- posterior_covariance(object)
+  covariance <- with_core_errors(posterior_covariance(object))
   dimnames(covariance) <- list(names, names)
   covariance
 }
@@ -86,7 +86,7 @@ confint.bayes_fit <- function(object, parm, level = 0.95, type = c("equal", "hpd
 sigma.bayes_fit <- function(object, ...) {
   object <- opened(object)
   check_no_dots(...)
-  object$posterior$sigma
+  posterior_noise(object)$sigma
 }
 
 interval_labels <- function(level, type = "equal") {
@@ -102,7 +102,7 @@ parameter_names <- function(fit) {
   c(names(fit$coefficients), scale_names(fit))
 }
 
-scale_names <- function(fit, scales = fit$posterior$scales) {
+scale_names <- function(fit, scales = scale_labels(fit)) {
   taken <- names(fit$coefficients)
   if (any(scales %in% taken)) make.unique(c(taken, scales))[-seq_along(taken)] else scales
 }
@@ -131,11 +131,13 @@ parameter_positions <- function(fit, which, arg) {
 in_batches <- function(fit, size, f) {
   step <- max(2^20 %/% component_count(fit), 1)
   if (size <= step) {
-    return(f(NULL))
+    return(with_core_errors(f(NULL)))
   }
   do.call(
     rbind,
-    lapply(seq(1, size, by = step), function(first) f(first:min(first + step - 1, size)))
+    lapply(seq(1, size, by = step), function(first) {
+      with_core_errors(f(first:min(first + step - 1, size)))
+    })
   )
 }
 

@@ -5,7 +5,7 @@
 #'
 #' The posterior probabilities take the models as equally likely beforehand. An improper prior puts
 #' an arbitrary constant in the evidence, which cancels only between models that share it. So
-#' evidence is shown for the largest group of models that agree on whether the intercept is flat and
+#' evidence is shown for the largest group of models that have the same flat columns and agree on
 #' whether \eqn{\sigma^2} has its default prior, and is `NA` for the rest. A Gaussian process's
 #' evidence is that at its hyperparameters.
 #'
@@ -87,19 +87,11 @@ check_same_rows <- function(fits, newdata) {
 }
 
 comparable_evidence <- function(fits) {
-  evidence <- vapply(fits, function(fit) unless_refused(log_evidence(fit)) %||% NA_real_, 0)
-  kinds <- vapply(fits, function(fit) paste(improper_parts(fit), collapse = " "), "")
-  kinds[is.na(evidence)] <- NA
+  found <- lapply(fits, function(fit) unless_refused(posterior_evidence(fit)))
+  evidence <- vapply(found, function(x) x$value %||% NA_real_, 0)
+  kinds <- vapply(found, function(x) x$improper %||% NA_character_, "")
   counts <- table(factor(kinds, unique(stats::na.omit(kinds))))
   replace(evidence, !kinds %in% names(counts)[counts == max(counts, 2)][1] | is.na(kinds), NA)
-}
-
-# Whether the intercept's prior is flat, and whether that of sigma^2 is improper.
-improper_parts <- function(fit) {
-  if (inherits(fit, "bayes_gp")) {
-    return(c(length(fit$coefficients) > 0, FALSE))
-  }
-  c((fit$posterior$curve$flat %||% 1) > 0, is.null(fit$posterior[["sigma2"]] %||% fit$sigma2))
 }
 
 #' @export

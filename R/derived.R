@@ -68,7 +68,7 @@ derived <- function(fit, ..., newdata = NULL, n = 4000) {
 draws_by_name <- function(fit, newdata, n, wanted) {
   seed <- new_seed()
   known <- list()
-  if (inherits(fit, "bayes_lm")) {
+  if (is_linear(fit)) {
     draws <- parameter_draws(fit, n, seed, listed = TRUE)
     row <- function(j) t(draws[, j])
     known <- list(sigma = sqrt(row(length(fit$coefficients) + 1)))
@@ -92,7 +92,11 @@ draws_by_name <- function(fit, newdata, n, wanted) {
     draws <- function_draws(fit, batches, n, seed, listed = TRUE)
     known$f <- unname(draws$f)
     if ("y" %in% wanted) {
-      known$y <- unname(response_draws(draws, with_prediction_weights(fit, batches, newdata, NULL)))
+      known$y <- unname(response_draws(
+        posterior_noise(fit),
+        draws,
+        with_prediction_weights(fit, batches, newdata, NULL)
+      ))
     }
   }
   if (length(known) == 0) {

@@ -28,19 +28,21 @@ draws <- function(fit, n = 4000, newdata = NULL) {
   fit <- open_fit(fit)
   check_count(n, "n")
   n <- available_draws(fit, n)
-  if (is.null(newdata) && inherits(fit, "bayes_lm")) {
+  if (is.null(newdata) && is_linear(fit)) {
     return(parameter_draws(fit, n, new_seed(), listed = TRUE))
   }
   t(function_draws(fit, rows_to_predict(fit, newdata), n, new_seed(), listed = TRUE)$f)
 }
 
 available_draws <- function(fit, n) {
-  UseMethod("available_draws", fit$posterior)
-}
-
-#' @export
-available_draws.default <- function(fit, n) {
-  n
+  total <- posterior_chains(fit)$draws %||% Inf
+  if (n > total) {
+    cli::cli_inform(
+      "The fit has {total} draws, so all are returned. For more, fit again with
+      {.code mcmc_control(draws = {format(n, scientific = FALSE)})}."
+    )
+  }
+  min(n, total)
 }
 
 parameter_draws <- function(fit, n, seed, listed = FALSE) {
@@ -50,7 +52,7 @@ parameter_draws <- function(fit, n, seed, listed = FALSE) {
     sprintf("A matrix of %.0f draws", n),
     "Ask for fewer draws."
   )
-  out <- posterior_draws(fit, n, seed, listed)
+  out <- with_core_errors(posterior_draws(fit, n, seed, listed))
   dimnames(out) <- list(NULL, names)
   out
 }
@@ -64,29 +66,11 @@ function_draws <- function(fit, batches, n, seed, listed = FALSE) {
     sprintf("%.0f draws for each of %.0f rows", n, size),
     "Ask for fewer draws or rows."
   )
-  out <- row_draws(fit, batches, n, seed, listed)
+  out <- with_core_errors(row_draws(fit, batches, n, seed, listed))
   offsets <- lapply(batches, row_offset, fit = fit)
   if (length(fit$design$offsets) > 0) {
     out$f <- out$f + unlist(offsets)
   }
   rownames(out$f) <- join_batches(lapply(batches, row_labels))
   out
-}
-
-row_draws <- function(fit, batches, n, seed, listed) {
-  UseMethod("row_draws")
-}
-
-#' @export
-row_draws.bayes_lm <- function(fit, batches, n, seed, listed) {
-  draws <- parameter_draws(fit, n, seed, listed)
-  draws[, fit$posterior$aliased] <- 0
-  f <- lapply(batches, function(rows) {
-    out <- cpp_combine_draws(design_columns(fit$design, rows), draws, conjugate_runtime())
-    if (length(fit$posterior$aliased) > 0) {
-      out[is.na(summarise_marginals(fit, rows, "none", NULL, FALSE)), ] <- NA
-    }
-    out
-  })
-  list(f = join_batches(f), sigma2 = draws[, length(fit$coefficients) + 1])
 }

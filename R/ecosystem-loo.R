@@ -7,7 +7,7 @@ loo.bayes_fit <- function(x, newdata = NULL, save_psis = FALSE, ...) {
   name <- if (is.name(substitute(x))) as.character(substitute(x))
   x <- opened(x)
   batches <- lapply(observed_rows(x, newdata), learning_rows)
-  out <- if (inherits(x$posterior, c("exact_posterior", "gp_posterior"))) {
+  out <- if (is_held_out_exact(x)) {
     if (save_psis) {
       refuse("This fit's leave-one-out is exact, so it has no importance weights to save.")
     }

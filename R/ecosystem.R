@@ -37,7 +37,7 @@
 NULL
 
 shared_count <- function(fit) {
-  if (is.null(fit$posterior$chains)) 4000 else component_count(fit)
+  posterior_chains(fit)$draws %||% 4000
 }
 
 shared_function_draws <- function(fit, batches) {
@@ -49,7 +49,7 @@ shared_function_draws <- function(fit, batches) {
 as.matrix.bayes_lm <- function(x, pars = NULL, regex_pars = NULL, ...) {
   check_no_dots(...)
   x <- opened(x)
-  at <- setdiff(chosen_parameters(x, pars, regex_pars), x$posterior$aliased)
+  at <- setdiff(chosen_parameters(x, pars, regex_pars), aliased_positions(x))
   parameter_draws(x, shared_count(x), x$seed)[, at, drop = FALSE]
 }
 
@@ -70,7 +70,7 @@ chosen_parameters <- function(fit, pars, regex_pars) {
 #' @export
 as.array.bayes_lm <- function(x, pars = NULL, regex_pars = NULL, ...) {
   draws <- as.matrix(x, pars, regex_pars, ...)
-  chains <- x$posterior$chains %||% 4
+  chains <- posterior_chains(opened(x))$count %||% 4
   array(
     draws,
     c(nrow(draws) / chains, chains, ncol(draws)),
@@ -123,7 +123,10 @@ posterior_predict.bayes_fit <- function(
   object <- opened(object)
   local_user_seed(seed)
   batches <- with_prediction_weights(object, rows_to_predict(object, newdata), newdata, weights)
-  y <- some_draws(t(response_draws(shared_function_draws(object, batches), batches)), ...)
+  y <- some_draws(
+    t(response_draws(posterior_noise(object), shared_function_draws(object, batches), batches)),
+    ...
+  )
   match.fun(fun %||% identity)(y)
 }
 
@@ -131,7 +134,14 @@ posterior_predict.bayes_fit <- function(
 log_lik.bayes_fit <- function(object, newdata = NULL, ...) {
   object <- opened(object)
   batches <- lapply(observed_rows(object, newdata), learning_rows)
-  some_draws(pointwise_log_likelihood(shared_function_draws(object, batches), batches), ...)
+  some_draws(
+    pointwise_log_likelihood(
+      posterior_noise(object),
+      shared_function_draws(object, batches),
+      batches
+    ),
+    ...
+  )
 }
 
 as_percentiles <- function(ends, prob) {
@@ -175,7 +185,7 @@ prior_summary.bayes_fit <- function(object, ...) {
     list(
       prior = object[["prior"]],
       kernel = object$kernel,
-      sigma2 = object$posterior[["sigma2"]] %||% object$sigma2
+      sigma2 = posterior_noise(object)$prior
     )
   )
 }
@@ -201,7 +211,7 @@ pp_check.bayes_fit <- function(
       8
     }
   replicates <- some_draws(
-    t(response_draws(shared_function_draws(object, batches), batches)),
+    t(response_draws(posterior_noise(object), shared_function_draws(object, batches), batches)),
     ndraws
   )
   plotter(unlist(lapply(batches, row_response)), replicates, ...)

@@ -1,49 +1,28 @@
 # The posterior interface for exact fits.
 
-solver_of <- function(fit) {
-  exact_solver(fit$posterior, observed_summary(fit))
-}
-
-exact_marginals <- function(components, nodes, weights = NULL) {
-  scale <- cpp_mixture_scales(components$unscaled, 1 / (weights %||% Inf), nodes$variance)
-  c(
-    marginals(components$location, scale, nodes$weight, nodes$df),
-    on_grid = !is.null(nodes$lambda) && is.null(nodes$gauss)
-  )
-}
-
 #' @export
 coefficient_marginals.exact_posterior <- function(fit, which) {
   nodes <- fit$posterior$nodes
-  components <- cpp_coefficient_components(solver_of(fit), which, nodes, conjugate_runtime())
+  components <- cpp_coefficient_components(model_of(fit), which, nodes, conjugate_runtime())
   components$location[which %in% fit$posterior$aliased, ] <- NA
   components$unscaled[which %in% fit$posterior$aliased, ] <- NA
-  exact_marginals(components, nodes)
+  node_marginals(components, nodes)
 }
 
 #' @export
 combination_marginals.exact_posterior <- function(fit, columns, weights = NULL) {
   nodes <- fit$posterior$nodes
   components <- cpp_row_components(
-    solver_of(fit),
+    model_of(fit),
     columns,
     nodes,
     conjugate_runtime()
   )
-  out <- exact_marginals(components, nodes, weights)
+  out <- node_marginals(components, nodes, weights)
   if (length(fit$posterior$aliased) > 0) {
     out <- mark_unidentified(out, components)
   }
   out
-}
-
-mark_unidentified <- function(marginals, components) {
-  marginals$unidentified <- is.na(components$unscaled[, 1]) & !is.na(components$location[, 1])
-  marginals$location[marginals$unidentified, ] <- NA
-  if (!is.null(marginals[["mean"]])) {
-    marginals$mean[marginals$unidentified] <- NA
-  }
-  marginals
 }
 
 #' @export
@@ -57,7 +36,7 @@ posterior_covariance.exact_posterior <- function(fit) {
   if (nodes$df > 2) {
     nodes$variance <- nodes$variance * t_variance(nodes$df)
   }
-  covariance <- cpp_solver_covariance(solver_of(fit), nodes, conjugate_runtime())
+  covariance <- cpp_model_covariance(model_of(fit), nodes, conjugate_runtime())
   sd <- marginal_sd(coefficient_marginals(fit, seq_along(fit$coefficients)))
   undefined <- which(!is.finite(sd))
   covariance[undefined, ] <- NA
@@ -68,43 +47,77 @@ posterior_covariance.exact_posterior <- function(fit) {
 
 #' @export
 posterior_draws.exact_posterior <- function(fit, n, seed, listed) {
-  model <- fit$posterior
-  estimated <- matrix(0, n, 0)
-  if (is.null(model$grid)) {
-    nodes <- list(
-      lambda = rep(model$nodes$lambda, n),
-      variance = rep(model$nodes$variance, n),
-      df = model$nodes$df
-    )
+  posterior <- fit$posterior
+  model <- model_of(fit)
+  t <- if (is.null(posterior$integral)) {
+    matrix(0, 1, 0)
   } else {
-    t <- draw_grid(model, cpp_uniforms(n, seed))
-    nodes <- conditional_terms(model, t)
-    if (model$grid$name != "sigma2") estimated <- matrix(exp(t))
+    cpp_draw_scales(model, posterior, cpp_uniforms(n, seed), conjugate_runtime())
   }
-  nodes$weight <- 1
-  draws <- cpp_solver_draws(
-    solver_of(fit),
+  nodes <- cpp_given_scales(model, posterior, t, conjugate_runtime())
+  at <- rep_len(seq_len(nrow(t)), n)
+  nodes[c("lambda", "variance")] <- lapply(nodes[c("lambda", "variance")], take, at)
+  draws <- cpp_model_draws(
+    model,
     nodes,
-    estimated,
+    exp(t[at, seq_along(posterior$scales[-1]), drop = FALSE]),
     seed,
-    isTRUE(model$draws_as_factored),
+    isTRUE(posterior$draws_as_factored),
     conjugate_runtime()
   )
-  draws[, model$aliased] <- NA
+  draws[, posterior$aliased] <- NA
   draws
 }
 
 #' @export
-scale_distributions.exact_posterior <- function(fit) {
-  model <- fit$posterior
-  out <- list()
-  if (!is.null(model$noise$known) || model$sigma == 0) {
-    out$sigma2 <- point_distribution(model$nodes$variance[1])
-  } else if (!is.null(model$noise$df)) {
-    out$sigma2 <- inv_chisq_mixture(noise_nodes(model))
+conditional_mode.exact_posterior <- function(fit, scales) {
+  t <- rbind(log(scales[integrated_names(fit$posterior)]))
+  cpp_model_mean(model_of(fit), given_scales(fit)(t), conjugate_runtime())
+}
+
+#' @export
+posterior_evidence.exact_posterior <- function(fit) {
+  posterior <- fit$posterior
+  flat <- setdiff(which(is_flat(posterior$prior)), posterior$aliased)
+  remedy <- "Use a prior that is proper for every slope, such as `prior_g()` or `prior_ridge()`."
+  if (any(posterior$prior$mixed[flat])) {
+    return(list(improper = NA_character_, flat = "the null space of its matrix", remedy = remedy))
   }
-  if (!is.null(model$grid)) {
-    out[[model$grid$name]] <- grid_distribution(model)
-  }
-  out
+  linear_evidence(fit, posterior$log_evidence, flat, remedy)
+}
+
+#' @export
+held_out.exact_posterior <- function(fit, batches) {
+  # Leaving a row out can move the grid's mass to nodes that the full posterior neglects.
+  nodes <- if (is.null(fit$posterior$integral$panels)) fit$posterior$nodes else grid_nodes(fit)
+  join_batches(lapply(batches, function(rows) {
+    offset <- row_offset(fit, rows) %||% 0
+    out <- cpp_leave_one_out(
+      model_of(fit),
+      design_columns(fit$design, rows),
+      row_response(rows) - offset,
+      row_weights(rows),
+      nodes,
+      conjugate_runtime()
+    )
+    out[, 1] <- out[, 1] + offset
+    out
+  }))
+}
+
+#' @export
+is_held_out_exact.exact_posterior <- function(fit) {
+  TRUE
+}
+
+#' @export
+method_lines.exact_posterior <- function(fit) {
+  NULL
+}
+
+# For a model of one mean, the weight that its posterior gives to the data's.
+data_weight <- function(fit) {
+  posterior <- fit$posterior
+  precision <- posterior$prior$precision + c(posterior$nodes$lambda) * posterior$prior$penalty
+  sum(posterior$nodes$weight * fit$summary$weight / (fit$summary$weight + precision))
 }

@@ -88,7 +88,7 @@ search_curves <- function(x, curves, sign) {
 # With u running from -1 to 1 along the slice, the combinations of coefficients that multiply u and
 # u^2; or NULL if the curve is not a quadratic.
 quadratic_terms <- function(fit, rows) {
-  if (!inherits(fit, "bayes_lm") || length(unique(total_offset(fit$design, rows))) > 1) {
+  if (!is_linear(fit) || length(unique(total_offset(fit$design, rows))) > 1) {
     return(NULL)
   }
   design <- cpp_design_matrix(design_columns(fit$design, rows))

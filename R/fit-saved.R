@@ -55,14 +55,58 @@ upgrade_format_2 <- function(x) {
     x$earlier <- list(dropped = x$earlier_dropped)
     x$earlier_dropped <- NULL
   }
-  if (inherits(x[["posterior"]], c("exact_posterior", "sampled_posterior", "averaged_posterior"))) {
+  posterior <- x[["posterior"]]
+  if (inherits(posterior, "gp_posterior")) {
+    x$posterior <- upgrade_process_2(posterior)
+  } else if (!is.null(posterior)) {
     names(x$coefficients) <- design$names
-  }
-  if (inherits(x[["posterior"]], "exact_posterior")) {
-    x$posterior$prior["transform"] <- list(dense_transform(x$posterior$prior$transform))
-    x$posterior$draws_as_factored <- TRUE
+    x$posterior <- upgrade_linear_2(posterior)
   }
   x
+}
+
+upgrade_linear_2 <- function(posterior) {
+  prior <- unclass(posterior$prior)
+  if (inherits(posterior, "sampled_posterior")) {
+    posterior$prior$blocks <- list(prior[c(
+      "family",
+      "name",
+      "theta",
+      "theta_power",
+      "noise_power"
+    )])
+  }
+  if (inherits(posterior, "exact_posterior")) {
+    scale <- if (is.list(prior$lambda)) {
+      theta <- list(value = exp(law_mode(prior$lambda$law)), law = prior$lambda$law)
+      list(name = prior$lambda$name, theta = theta, theta_power = -prior$lambda$lambda_power / 2)
+    } else {
+      list(theta = hyperparameter(prior$lambda))
+    }
+    scale$noise_power <- if (prior$absolute && any(prior$penalty > 0)) 0 else 1
+    posterior$prior$blocks <- list(replace(unit_scale, names(scale), scale))
+    posterior$prior["transform"] <- list(dense_transform(prior$transform))
+    noise <- posterior$noise
+    posterior$noise <- c(hyperparameter(noise$known, 1 / 2), noise[names(noise) != "known"])
+    if (identical(posterior$grid$name, "sigma2") && !is.null(posterior$grid$law)) {
+      posterior$noise$law <- posterior$grid$law
+    }
+    if (!is.null(posterior$grid)) {
+      posterior$integral <- list(method = "grid", panels = posterior$grid$panels)
+    }
+    posterior$nodes$reaches_tails <- is.null(posterior$nodes$gauss)
+    posterior$draws_as_factored <- TRUE
+  }
+  `class<-`(posterior, c(class(posterior), "linear_posterior"))
+}
+
+# It keeps the factor that it was saved with, since it recorded only the greatest jitter.
+upgrade_process_2 <- function(posterior) {
+  state <- posterior$state
+  df <- length(state$weights) - length(state$trend_mean)
+  posterior$state$log_evidence <- -(state$log_determinant + state$squares + df * log(2 * pi)) / 2
+  posterior$jitter <- rep(posterior$jitter, length(state$weights))
+  posterior
 }
 
 column_from_formula <- function(formula) {

@@ -87,7 +87,7 @@ solve_fit <- function(fit) {
   check_levels_vary(fit$design)
   fit$seed <- new_seed()
   design <- fit$design
-  posterior <- fit_posterior(resolve_prior(fit$prior, design, fit$summary), fit)
+  posterior <- with_core_errors(fit_posterior(resolve_prior(fit$prior, design, fit$summary), fit))
   coefficients <- posterior$coefficients
   coefficients[posterior$aliased] <- NA
   names(coefficients) <- design$names

@@ -1,7 +1,7 @@
 # Draws of a Gaussian process as whole functions. src/core/models/gp_draws.h has the method.
 
 #' @export
-row_draws.bayes_gp <- function(fit, batches, n, seed, listed) {
+row_draws.gp_posterior <- function(fit, batches, n, seed, listed) {
   model <- fit$posterior
   sites <- Reduce(join_sites, lapply(batches, new_sites, fit = fit))
   size <- as.double(length(sites$derivative))
@@ -35,14 +35,10 @@ has_function_leaf <- function(kernel) {
   any(vapply(kernel$leaves, inherits, NA, "kernel_function"))
 }
 
-observation_noise <- function(model) {
-  as.double(model$noise[model$sites$group] * model$sites$share)
-}
-
 # The posterior, with anchors after its sites and in its factor. Draws need none to be valid, so a
 # factor too near singular to extend stays as it is.
 with_anchors <- function(fit) {
-  model <- fit$posterior
+  model <- process_of(fit)
   anchors <- value_sites(anchor_points(fit))
   all <- join_sites(model$sites[names(anchors)], anchors)
   variances <- cpp_kernel_variances(
@@ -55,6 +51,7 @@ with_anchors <- function(fit) {
     all,
     c(observation_noise(model), 1e-11 * pmax(variances, mean(variances))),
     model$factor,
+    numeric(length(variances)),
     conjugate_runtime()
   )
   if (is.finite(found$jitter)) {

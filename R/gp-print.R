@@ -1,13 +1,17 @@
-#' The hyperparameters of a Gaussian process
+#' The hyperparameters of a fit
 #'
-#' `hyperparameters()` gives the kernel's parameters and the noise variances, in the data's own
+#' For a linear model, `hyperparameters()` gives the posterior medians of \eqn{\sigma^2} and of each
+#' estimated scale.
+#'
+#' For a Gaussian process it gives the kernel's parameters and the noise variances, in the data's own
 #' units. `print()` and `summary()` also say which were estimated, which sit at a bound of the
 #' search, and how much jitter was needed. A length scale at its upper bound marks an input that
 #' hardly matters, and one at its lower bound detail that is finer than the inputs' spacing. A noise
 #' variance at its lower bound marks data that are exact to double
 #' precision.
 #'
-#' @param fit,x,object A fit from [bayes_gp()], or for `print()` its summary.
+#' @param fit A fitted model.
+#' @param x,object A fit from [bayes_gp()], or for `print()` its summary.
 #' @inheritParams summary.bayes_lm
 #' @return A named numeric vector. `summary()` returns a list with the data frame `hyperparameters`,
 #'   the matrix `coefficients` for the trend, and `jitter`.
@@ -17,9 +21,7 @@
 #' summary(fit)
 #' @export
 hyperparameters <- function(fit) {
-  fit <- open_fit(fit, class = "bayes_gp")
-  table <- fit$posterior$hyperparameters
-  stats::setNames(table$value, rownames(table))
+  typical_scales(open_fit(fit))
 }
 
 #' @rdname hyperparameters
@@ -35,14 +37,14 @@ summary.bayes_gp <- function(object, level = 0.95, ...) {
     Kernel = format(object$kernel),
     Noise = if (isTRUE(object$known_noise)) "known for each row; sigma2 is the mean",
     Data = paste0(format_rows(object), if (gradients > 0) sprintf(", and %d gradients", gradients)),
-    Jitter = if (model$jitter > 0) sprintf("%.2g times the signal's variance", model$jitter)
+    method_lines(object)
   )
   structure(
     list(
       header = header,
       hyperparameters = model$hyperparameters,
       coefficients = coefficient_table(object, level),
-      jitter = model$jitter
+      jitter = max(model$jitter, 0)
     ),
     class = "summary.bayes_gp"
   )

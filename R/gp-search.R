@@ -69,32 +69,26 @@ pilot_size <- 240
 # scales, and one of neighbours, which sees short ones. The better on all the rows goes on.
 search_hyperparameters <- function(space, kernel, sites) {
   n <- length(sites$y)
-  progress <- local_progress("Likelihood evaluations")
+  progress <- local_progress("Searching for hyperparameters")
   count <- 0
-  on_subset <- function(at, f) {
-    objective <- new_objective(space, kernel, sites, at, function() progress(count <<- count + 1))
-    on.exit(objective$release())
-    f(objective)
+  climb <- function(start, objective, tolerance) {
+    report <- function() progress(count <<- count + 1)
+    report()
+    with_core_errors(cpp_gp_mode(objective, start, tolerance, report, conjugate_runtime()))
   }
+  on_subset <- function(order, size) search_objective(space, kernel, sites, order[seq_len(size)])
+  whole <- search_objective(space, kernel, sites)
   if (n <= 1.5 * pilot_size) {
-    return(on_subset(seq_len(n), function(objective) {
-      objective$values(best_of_starts(objective, space, 6))
-    }))
+    return(hyperparameters_at(whole, best_of_starts(whole, climb, 6)))
   }
   orders <- list(spread_order(n), neighbour_order(sites))
-  pilots <- lapply(orders, function(order) {
-    on_subset(order[seq_len(pilot_size)], function(objective) best_of_starts(objective, space, 2))
-  })
-  best <- which.min(on_subset(seq_len(n), function(objective) vapply(pilots, objective$value, 0)))
-  theta <- pilots[[best]]
+  pilots <- lapply(orders, function(order) best_of_starts(on_subset(order, pilot_size), climb, 2))
+  best <- which.max(vapply(pilots, function(point) objective_values(whole, t(point)), 0))
+  point <- pilots[[best]]
   for (size in rev(Filter(function(size) size > 1.5 * pilot_size, round(n / 2.5^(1:10))))) {
-    theta <- on_subset(orders[[best]][seq_len(size)], function(objective) {
-      descend(objective, space, theta, 0.1)$par
-    })
+    point <- climb(point, on_subset(orders[[best]], size), 0.1)$point
   }
-  on_subset(seq_len(n), function(objective) {
-    objective$values(descend(objective, space, theta, 0.01)$par)
-  })
+  hyperparameters_at(whole, climb(point, whole, 0.01)$point)
 }
 
 # A fixed shuffle, so that the search draws nothing from the user's stream.
@@ -111,33 +105,26 @@ neighbour_order <- function(sites) {
   order(rowSums(x^2))
 }
 
-# Descends from the best start of each of the `count` best families.
-best_of_starts <- function(objective, space, count) {
-  starts <- space$starts
-  values <- apply(starts, 1, objective$value)
-  ranked <- order(values)
+# Climbs from the best start of each of the `count` best families.
+best_of_starts <- function(objective, climb, count) {
+  values <- objective_values(objective, objective$starts)
+  ranked <- order(-values)
   chosen <- utils::head(
-    ranked[!duplicated(space$family[ranked]) & is.finite(values[ranked])],
-    count * space$effort
+    ranked[!duplicated(objective$family[ranked]) & is.finite(values[ranked])],
+    count * objective$effort
   )
   if (length(chosen) == 0) {
     refuse_indefinite()
   }
   best_end <- function(starts) {
-    ends <- lapply(
-      starts,
-      descend,
-      objective = objective,
-      space = space,
-      tolerance = if (count > 2) 1e-6 else 0.1
-    )
-    ends[[which.min(vapply(ends, `[[`, 0, "objective"))]]$par
+    ends <- lapply(starts, climb, objective, if (count > 2) 1e-6 else 0.1)
+    ends[[which.max(vapply(ends, `[[`, 0, "value"))]]$point
   }
-  best <- best_end(lapply(chosen, function(i) starts[i, ]))
+  best <- best_end(lapply(chosen, function(i) objective$starts[i, ]))
   # A multiple of the true period fits nearly as well, so its fractions are tried too.
-  for (i in space$periods) {
+  for (i in objective$periods) {
     best <- best_end(lapply(log(1:3), function(step) {
-      replace(best, i, max(best[i] - step, space$lower[i]))
+      replace(best, i, max(best[i] - step, objective$lower[i]))
     }))
   }
   best
@@ -149,32 +136,4 @@ refuse_indefinite <- function() {
     i = "A {.fn kernel_function} must be a valid covariance, and a kernel that is zero at some rows
     needs a positive {.arg sigma2}."
   ))
-}
-
-# Newton's method in a trust region, until it expects to gain less than `tolerance` in log
-# likelihood.
-descend <- function(objective, space, start, tolerance) {
-  base <- objective$value(start)
-  if (length(start) == 0 || !is.finite(base)) {
-    return(list(par = start, objective = base))
-  }
-  # nlminb()'s tolerance is relative, so the objective is shifted to a known size. That also makes
-  # the search the same in any units.
-  out <- stats::nlminb(
-    start,
-    function(theta) objective$value(theta) - base - 1e6,
-    function(theta) objective$slopes(theta)$gradient,
-    function(theta) objective$slopes(theta)$hessian,
-    lower = space$lower,
-    upper = space$upper,
-    control = list(
-      rel.tol = max(tolerance * 1e-6, 1e-14),
-      sing.tol = max(tolerance * 1e-6, 1e-14),
-      xf.tol = 1e-5,
-      x.tol = 0,
-      iter.max = 80,
-      eval.max = 120
-    )
-  )
-  list(par = out$par, objective = out$objective + 1e6 + base)
 }

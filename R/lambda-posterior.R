@@ -17,26 +17,11 @@
 #' @export
 lambda_posterior <- function(fit) {
   fit <- open_fit(fit, class = "bayes_lm")
-  if (length(fit$posterior$scales) < 2) {
+  if (length(scale_labels(fit)) < 2) {
     refuse(c(
       "This fit has no estimated {.arg lambda}: its prior is {.code {format(fit$prior)}}.",
       i = "Use {.code prior_ridge()}, or give {.arg lambda} a {.code hyper_*()} prior."
     ))
   }
-  shrinkage_density(fit)
-}
-
-#' @export
-shrinkage_density.exact_posterior <- function(fit) {
-  model <- fit$posterior
-  nodes <- grid_nodes(model, split_panels(model$grid$panels, 4))
-  t <- pmin(pmax(nodes$t, -700), 700)
-  out <- data.frame(
-    exp(t),
-    density = exp(nodes$log_density - nodes$log_total - t),
-    weight = nodes$weight,
-    log_evidence = nodes$log_evidence
-  )
-  names(out)[1] <- model$grid$name
-  out
+  scale_density(fit, scale_labels(fit)[2])
 }

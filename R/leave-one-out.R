@@ -54,63 +54,10 @@ held_out_scores <- function(fit, newdata) {
   structure(as.data.frame(out), row.names = labels)
 }
 
-# A matrix of each row's mean, log density and any diagnostic.
-held_out <- function(fit, batches) {
-  UseMethod("held_out", fit$posterior)
-}
-
-#' @export
-held_out.exact_posterior <- function(fit, batches) {
-  # Leaving a row out can move the grid's mass to nodes that the full posterior neglects.
-  nodes <- if (is.null(fit$posterior$grid)) fit$posterior$nodes else grid_nodes(fit$posterior)
-  join_batches(lapply(batches, function(rows) {
-    offset <- row_offset(fit, rows) %||% 0
-    out <- cpp_leave_one_out(
-      solver_of(fit),
-      design_columns(fit$design, rows),
-      row_response(rows) - offset,
-      row_weights(rows),
-      nodes,
-      conjugate_runtime()
-    )
-    out[, 1] <- out[, 1] + offset
-    out
-  }))
-}
-
-#' @export
-held_out.gp_posterior <- function(fit, batches) {
-  model <- fit$posterior
-  values <- !model$sites$derivative
-  precision <- cpp_gp_precisions(model, conjugate_runtime())[values]
-  error <- model$state$weights[values] / precision
-  error[precision * diag(model$factor)[values]^2 < 1e-20] <- NA
-  cbind(
-    unlist(lapply(batches, row_response)) - error,
-    stats::dnorm(error, sd = 1 / sqrt(precision), log = TRUE)
-  )
-}
-
-#' @export
-held_out.default <- function(fit, batches) {
-  rlang::check_installed("loo", "for leave-one-out on a sampled fit.")
-  join_batches(lapply(batches, function(rows) {
-    in_batches(fit, row_count(rows), function(at) {
-      found <- importance_sampling(fit, list(if (is.null(at)) rows else slice_rows(rows, at)))
-      weights <- stats::weights(found$loo$psis_object, log = FALSE)
-      cbind(
-        colSums(weights * t(found$f)),
-        found$loo$pointwise[, "elpd_loo"],
-        loo::pareto_k_values(found$loo)
-      )
-    })
-  }))
-}
-
 importance_sampling <- function(fit, batches) {
   draws <- shared_function_draws(fit, batches)
-  log_lik <- pointwise_log_likelihood(draws, batches)
-  chains <- fit$posterior$chains
+  log_lik <- pointwise_log_likelihood(posterior_noise(fit), draws, batches)
+  chains <- posterior_chains(fit)$count
   efficiency <- if (is.null(chains)) {
     rep(1, ncol(log_lik))
   } else {
@@ -120,10 +67,4 @@ importance_sampling <- function(fit, batches) {
     )
   }
   list(f = draws$f, loo = loo::loo(log_lik, r_eff = efficiency, save_psis = TRUE))
-}
-
-# A row for each draw, and a column for each observation.
-pointwise_log_likelihood <- function(draws, batches) {
-  sd <- sqrt(outer(1 / unlist(lapply(batches, row_weights)), draws$sigma2))
-  t(stats::dnorm(unlist(lapply(batches, row_response)) - draws$f, sd = sd, log = TRUE))
 }

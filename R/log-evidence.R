@@ -6,7 +6,8 @@
 #'
 #' A flat intercept, and \eqn{\log\sigma^2} under its default prior, are given density 1, which
 #' cancels between models that share them. Any other flat direction makes the value arbitrary, and
-#' is refused, as are sampled fits.
+#' is refused, as are the lasso and the horseshoe. Between models that have the same flat columns
+#' those constants cancel too, so [compare_models()] gives their Bayes factors.
 #'
 #' @param fit A fitted model.
 #' @return A number.
@@ -17,28 +18,13 @@
 #' @export
 log_evidence <- function(fit) {
   fit <- open_fit(fit)
-  posterior_evidence(fit)
-}
-
-#' @export
-posterior_evidence.exact_posterior <- function(fit) {
-  model <- fit$posterior
-  flat <- setdiff(
-    which(is_flat(model$prior)),
-    c(model$aliased, if (fit$design$intercept) 1)
-  )
-  if (
-    length(flat) > 0 || isTRUE(model$prior$mixed[1]) && fit$design$intercept && model$curve$flat > 0
-  ) {
-    where <- if (any(model$prior$mixed[c(flat, 1)])) {
-      "the null space of its matrix"
-    } else {
-      some(fit$design$names[flat])
-    }
+  evidence <- posterior_evidence(fit)
+  if (length(evidence$flat) > 0) {
     refuse(c(
-      "The evidence is arbitrary, because the prior is flat for {where}.",
-      i = "Use a prior that is proper for every slope, such as {.fn prior_g} or {.fn prior_ridge}."
+      "The evidence is arbitrary, because the prior is flat for {some(evidence$flat)}.",
+      i = "{evidence$remedy}",
+      i = "{.fn compare_models} gives Bayes factors between models with the same flat columns."
     ))
   }
-  model$log_evidence
+  evidence$value
 }

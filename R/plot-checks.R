@@ -40,7 +40,11 @@ plot_predictive <- function(fit, n = 50, newdata = NULL, ...) {
   batches <- checked_rows(fit, newdata)
   y <- unlist(lapply(batches, row_response))
   check_that(length(y) > 1, y, "newdata", "at least two rows")
-  replicates <- response_draws(function_draws(fit, batches, n, new_seed()), batches)
+  replicates <- response_draws(
+    posterior_noise(fit),
+    function_draws(fit, batches, n, new_seed()),
+    batches
+  )
   window <- grDevices::extendrange(c(y, quantile(replicates, c(0.01, 0.99))), f = 0.15)
   smooth <- function(values) stats::density(values, from = window[1], to = window[2], n = 256)
   observed <- smooth(y)

@@ -14,7 +14,7 @@ plot_contour <- function(fit, parameters = NULL, ...) {
   } else {
     list(prior = prior_view(fit), likelihood = likelihood_view(fit), posterior = fit)
   }
-  views <- Filter(function(view) !is.null(view) && !any(at %in% view$posterior$aliased), views)
+  views <- Filter(function(view) !is.null(view) && !any(at %in% aliased_positions(view)), views)
   if (length(views) == 0 || sigma(fit) == 0) {
     refuse("These coefficients are aliased or known exactly, so they have no contours.")
   }

@@ -74,7 +74,7 @@ draw_density_key <- function(roles, level, outer = FALSE) {
 plot_marginals <- function(fit, parameters = NULL, level = 0.95, reach = 0.3, ...) {
   check_level(level)
   p <- length(fit$coefficients)
-  scales <- p + seq_along(fit$posterior$scales)
+  scales <- p + seq_along(scale_labels(fit))
   at <- if (is.null(parameters)) {
     c(seq_len(min(p, 9 - length(scales))), scales)
   } else {

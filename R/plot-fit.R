@@ -94,15 +94,14 @@ draw_curves <- function(x, curves, heights, colour, xlab, ylab, extra) {
 # Where the prior leaves the level flat, each curve is drawn at the level of the posterior mean.
 prior_curves <- function(fit, rows, n) {
   prior <- prior_view(fit)
-  flat <- prior$posterior$aliased
+  flat <- aliased_positions(prior)
   if (is.null(prior) || any(fit$design$assign[flat] > 0)) {
     return(NULL)
   }
   if (length(flat) == 0) {
     return(function_draws(prior, rows, n, new_seed())$f)
   }
-  prior$posterior$aliased <- NULL
-  curves <- function_draws(prior, rows, n, new_seed())$f
+  curves <- function_draws(with_aliased_as_zero(prior), rows, n, new_seed())$f
   sweep(curves, 2, colMeans(curves)) + mean(predict_rows(rows[[1]], fit, "none", NULL, FALSE))
 }
 

@@ -73,7 +73,8 @@ prior_distributions.default <- function(prior, sigma2) {
   fit <- bayes_lm_fit(x, numeric(p + 1), no_prior(), sigma2, intercept = FALSE)
   fit$design$variables$x$degree <- seq_len(p)
   fit$prior <- prior
-  view <- prior_view(fit)
+  fit$prior_only <- fit$flat_allowed <- TRUE
+  view <- unless_refused(solve_fit(fit))
   if (!is.null(view)) parameter_distributions(view, seq_len(min(p, 5)))
 }
 
@@ -115,11 +116,9 @@ scale_mixture <- function(theta, power, unit, density) {
   t <- log(theta$value)
   weight <- 1
   if (!is.null(theta$law)) {
-    panels <- cpp_find_mass(function(t) law_log_density(theta$law, t), t, t)
-    rule <- cpp_quadrature_rule(panels$lower, panels$upper)
-    weight <- rule$weight * exp(law_log_density(theta$law, rule$node))
-    t <- rule$node[weight > 1e-8]
-    weight <- weight[weight > 1e-8]
+    rule <- cpp_law_rule(theta$law, t)
+    t <- rule$node[rule$weight > 1e-8]
+    weight <- rule$weight[rule$weight > 1e-8]
   }
   scales <- unit * exp(power * t)
   mixed <- function(x) vapply(abs(x), function(at) sum(weight * density(at / scales) / scales), 0)

@@ -79,10 +79,26 @@ plot_types.bayes_lm <- function(fit) {
     NA
   ) &
     vapply(fit$design$expressions[names(fit$design$variables)], is.name, NA)
-  if (!is.null(fit$posterior$chains)) {
+  if (!is.null(posterior_chains(fit))) {
     types$trace <- plot_trace
   }
   plain <- length(fit$rows) > 0 &&
     if (is.null(fit$design$terms)) !is_sparse(fit$rows[[1]]$values$x) else !all(matrices)
   if (plain) types else types[union("coefficients", names(types))]
+}
+
+#' @export
+plot_types.bayes_gp <- function(fit) {
+  types <- list(
+    fit = plot_fit,
+    curves = plot_curves,
+    map = plot_map,
+    residuals = plot_residuals,
+    predictive = plot_predictive
+  )
+  if (length(map_inputs(fit, input_frame(fit, most = 1))) > 1) {
+    types[union("map", names(types))]
+  } else {
+    types
+  }
 }

@@ -85,3 +85,26 @@ pair_components <- function(fit, pair) {
   correlation <- (c(summed$scale)^2 - colSums(scaled^2)) / (2 * scaled[1, ] * scaled[2, ])
   c(each, list(correlation = pmin(pmax(replace(correlation, !is.finite(correlation), 0), -1), 1)))
 }
+
+# The distribution() of sigma^2 where it is a mixture of scaled inverse chi-squared components.
+inv_chisq_mixture <- function(nodes) {
+  mix <- function(x, f, ...) {
+    vapply(x, function(value) sum(nodes$weight * f(value, nodes$df, nodes$variance, ...)), 0)
+  }
+  probability <- function(x, lower) mix(x, pinvchisq, lower)
+  quantile <- function(p) {
+    ends <- qinvchisq(p, nodes$df, range(nodes$variance))
+    if (!isTRUE(ends[2] > ends[1] * (1 + 1e-12))) {
+      return(ends[1])
+    }
+    exp(
+      stats::uniroot(
+        function(t) probability(exp(t), TRUE) - p,
+        log(ends),
+        tol = 1e-12,
+        extendInt = "upX"
+      )$root
+    )
+  }
+  distribution(function(p) vapply(p, quantile, 0), probability, function(x) mix(x, dinvchisq))
+}

@@ -25,7 +25,7 @@ marginal_sd <- function(x) {
   if (k > 1) {
     variance <- variance + drop((x$location - marginal_mean(x))^2 %*% x$weight)
   }
-  if (isTRUE(x$on_grid) && k > 1) {
+  if (isTRUE(x$reaches_tails) && k > 1) {
     # A grid reaches far into both tails. If its last nodes still matter, the integral diverges.
     edges <- x$weight[1] * x$scale[, 1]^2 + x$weight[k] * x$scale[, k]^2
     variance[which(edges > 1e-6 * within)] <- Inf

@@ -1,13 +1,33 @@
-# The interface between the engines and the verbs. An engine is a fit_posterior() method, and its
-# result's class has a method for each of the other generics. No verb knows which prior it serves.
+# The interface between the engines and the verbs. An engine makes a fit's `posterior`, whose class has
+# a method for each generic here, or inherits one. No verb reads a posterior except through this file.
+#
+# Every posterior has the fields:
+#   scales    the names of its scale parameters, "sigma2" first; none for a Gaussian process
+#   aliased   the positions of the coefficients that are held at zero
+#   sigma     the value of sigma()
+#   sigma2    the prior of the noise, if the engine had to replace the default
 
-# Returns the posterior of a fit that so far has only its data. Verbs read these fields:
-#   coefficients, aliased   the posterior means, and the positions of those held at zero
-#   scales                  the names of the scale parameters, "sigma2" first
-#   sigma                   the value of sigma()
-#   sigma2                  the noise prior, if the engine had to replace the default
+# The posterior of a linear model that so far has only its data. The resolved prior picks the engine.
 fit_posterior <- function(prior, fit) {
   UseMethod("fit_posterior")
+}
+
+aliased_positions <- function(fit) {
+  fit$posterior$aliased
+}
+
+scale_labels <- function(fit) {
+  fit$posterior$scales
+}
+
+# The distribution of y given the regression function f; see posterior-noise.R.
+posterior_noise <- function(fit) {
+  UseMethod("posterior_noise", fit$posterior)
+}
+
+# Whether f is a linear combination of the coefficients, so that draws of those are draws of the model.
+is_linear <- function(fit) {
+  UseMethod("is_linear", fit$posterior)
 }
 
 # The marginals() of some coefficients, given by position.
@@ -16,12 +36,22 @@ coefficient_marginals <- function(fit, which) {
 }
 
 # The marginals() of the linear combinations in the rows of `columns`, with noise added if `weights`
-# are given.
+# are given. Only for a linear posterior.
 combination_marginals <- function(fit, columns, weights = NULL) {
   UseMethod("combination_marginals", fit$posterior)
 }
 
-# The number of components in those marginals.
+# The posterior mean of f without the offset, as a one-column matrix.
+row_means <- function(fit, rows) {
+  UseMethod("row_means", fit$posterior)
+}
+
+# The marginals() of f without the offset; or of y, if `weights` are given.
+row_marginals <- function(fit, rows, weights = NULL) {
+  UseMethod("row_marginals", fit$posterior)
+}
+
+# The number of components in each of those marginals.
 component_count <- function(fit) {
   UseMethod("component_count", fit$posterior)
 }
@@ -31,9 +61,26 @@ posterior_covariance <- function(fit) {
 }
 
 # A matrix of joint draws: the coefficients, then the scale parameters. An engine that has only so
-# many gives a random selection or, if `listed`, spreads them evenly in their order.
+# many gives a random selection or, if `listed`, spreads them evenly in their order. Only for a linear
+# posterior.
 posterior_draws <- function(fit, n, seed, listed) {
   UseMethod("posterior_draws", fit$posterior)
+}
+
+# The same draws for batches of rows: `f` without the offset, with a column for each, and `sigma2`.
+row_draws <- function(fit, batches, n, seed, listed) {
+  UseMethod("row_draws", fit$posterior)
+}
+
+# If the posterior is the draws of Markov chains: their `count`, the number of `draws` in all, and
+# the `diagnostics` of each parameter. Otherwise NULL.
+posterior_chains <- function(fit) {
+  UseMethod("posterior_chains", fit$posterior)
+}
+
+#' @export
+posterior_chains.default <- function(fit) {
+  NULL
 }
 
 # A named list with the distribution() of sigma2, then of any other estimated scale.
@@ -41,11 +88,45 @@ scale_distributions <- function(fit) {
   UseMethod("scale_distributions", fit$posterior)
 }
 
+# The result of hyperparameters().
+typical_scales <- function(fit) {
+  UseMethod("typical_scales", fit$posterior)
+}
+
+# The result of lambda_posterior(), for the scale of that name.
+scale_density <- function(fit, name) {
+  UseMethod("scale_density", fit$posterior)
+}
+
+# The mode of the coefficients, given a value for each scale.
+conditional_mode <- function(fit, scales) {
+  UseMethod("conditional_mode", fit$posterior)
+}
+
+# The log evidence as `value`, with every improper prior given density 1. `improper` is text that
+# is equal for models in which those constants cancel, or NA. `flat` names any flat coefficients
+# but the intercept, and `remedy` says how to do without them.
 posterior_evidence <- function(fit) {
   UseMethod("posterior_evidence", fit$posterior)
 }
 
-# The result of lambda_posterior().
-shrinkage_density <- function(fit) {
-  UseMethod("shrinkage_density", fit$posterior)
+# For rows that the fit has learnt from, a matrix of each one's mean and log density given the others,
+# and any diagnostic.
+held_out <- function(fit, batches) {
+  UseMethod("held_out", fit$posterior)
+}
+
+# Whether that needs no importance sampling of draws.
+is_held_out_exact <- function(fit) {
+  UseMethod("is_held_out_exact", fit$posterior)
+}
+
+# The fit's prior, as a fit, or NULL if it has none to show.
+prior_view <- function(fit) {
+  UseMethod("prior_view", fit$posterior)
+}
+
+# Named lines for print(), on how the posterior was found.
+method_lines <- function(fit) {
+  UseMethod("method_lines", fit$posterior)
 }

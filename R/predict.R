@@ -71,7 +71,7 @@ predict.bayes_fit <- function(
   list(
     fit = fit,
     se.fit = column("sd"),
-    df = object$posterior$nodes$df %||% Inf,
+    df = posterior_noise(object)$df,
     residual.scale = sigma(object)
   )
 }
@@ -123,7 +123,7 @@ with_prediction_weights <- function(fit, batches, newdata, weights) {
 # The columns `fit`, then any `lwr` and `upr`, then any `sd`.
 predict_rows <- function(rows, fit, interval, level, with_sd) {
   names <- c("fit", if (interval != "none") c("lwr", "upr"), if (with_sd) "sd")
-  out <- if (length(names) == 1 && length(fit$posterior$aliased) == 0) {
+  out <- if (length(names) == 1 && length(aliased_positions(fit)) == 0) {
     row_means(fit, rows)
   } else {
     in_batches(fit, row_count(rows), function(at) {
@@ -153,8 +153,8 @@ summarise_marginals <- function(fit, rows, interval, level, with_sd) {
   x <- row_marginals(fit, rows, if (noisy) rows$weights %||% 1)
   if (any(x$unidentified)) {
     cli::cli_warn(c(
-      "The aliased {cli::qty(length(fit$posterior$aliased))}coefficient{?s}
-      {some(fit$design$names[fit$posterior$aliased])} leave{?s/} some predictions unidentified.",
+      "The aliased {cli::qty(length(aliased_positions(fit)))}coefficient{?s}
+      {some(fit$design$names[aliased_positions(fit)])} leave{?s/} some predictions unidentified.",
       i = "These rows are NA: {some(row_labels(rows)[x$unidentified])}. A proper prior such as
       {.fn prior_ridge} predicts every row."
     ))
@@ -171,24 +171,4 @@ row_offset <- function(fit, rows) {
     offset <- function(rows) take(total_offset(fit$design, rows), rows$index)
     if (is.null(rows$gradient)) offset(rows) else differentiate(fit, rows, rows$gradient, offset)
   }
-}
-
-# The posterior mean of f without the offset, as a one-column matrix.
-row_means <- function(fit, rows) {
-  UseMethod("row_means")
-}
-
-#' @export
-row_means.bayes_lm <- function(fit, rows) {
-  cpp_multiply(design_columns(fit$design, rows), fit$posterior$coefficients, conjugate_runtime())
-}
-
-# The marginals() of f without the offset; or of y, if `weights` are given.
-row_marginals <- function(fit, rows, weights = NULL) {
-  UseMethod("row_marginals")
-}
-
-#' @export
-row_marginals.bayes_lm <- function(fit, rows, weights = NULL) {
-  combination_marginals(fit, design_columns(fit$design, rows), weights)
 }

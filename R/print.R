@@ -22,7 +22,7 @@ summary.bayes_lm <- function(object, level = 0.95, ...) {
   check_no_dots(...)
   coefficients <- coefficient_table(object, level)
   estimated <- Filter(function(x) is.null(x$fixed), scale_distributions(object))
-  diagnostics <- object$posterior[["diagnostics"]]
+  diagnostics <- posterior_chains(object)$diagnostics
   scales <- t(vapply(estimated, function(x) x$quantile((1 + c(0, -level, level)) / 2), numeric(3)))
   colnames(scales) <- c("median", interval_labels(level))
   if (!is.null(diagnostics)) {
@@ -30,7 +30,7 @@ summary.bayes_lm <- function(object, level = 0.95, ...) {
     coefficients <- cbind(coefficients, diagnostics[seq_len(p), , drop = FALSE])
     scales <- cbind(
       scales,
-      diagnostics[p + match(rownames(scales), object$posterior$scales), , drop = FALSE]
+      diagnostics[p + match(rownames(scales), scale_labels(object)), , drop = FALSE]
     )
   }
   shrinkage <- scale_names(object, setdiff(rownames(scales), "sigma2"))
@@ -120,15 +120,14 @@ cat_more <- function(count) {
 }
 
 fit_header <- function(fit) {
-  aliased <- fit$design$names[fit$posterior$aliased]
+  aliased <- fit$design$names[aliased_positions(fit)]
   header_lines(
     paste0("Bayesian linear regression", if (fit$prior_only) ", prior only"),
     Formula = format_formula(fit),
     Prior = format(fit$prior),
     Noise = format_noise(fit),
     Data = format_rows(fit),
-    Draws = format_draws(fit$posterior),
-    Models = format_models(fit$posterior),
+    method_lines(fit),
     Aliased = if (length(aliased) > 0) paste(some(aliased), "(explained by earlier columns)")
   )
 }
@@ -145,14 +144,14 @@ format_formula <- function(fit) {
 }
 
 format_noise <- function(fit) {
-  sigma2 <- fit$posterior$sigma2 %||% fit$sigma2
-  if (is.null(sigma2)) {
+  noise <- posterior_noise(fit)
+  if (is.null(noise$prior)) {
     return("p(sigma2) proportional to 1 / sigma2")
   }
   paste0(
     "sigma2 = ",
-    format(sigma2),
-    if (!is.null(fit$posterior$sigma2)) ", since the columns can fit y exactly"
+    format(noise$prior),
+    if (noise$replaced) ", since the columns can fit y exactly"
   )
 }
 

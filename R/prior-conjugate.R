@@ -29,7 +29,7 @@ prior_conjugate <- function(mean, precision) {
 #' @export
 resolve_prior.prior_conjugate <- function(prior, design, summary) {
   precision <- per_coefficient(prior$precision, design, "precision")
-  gaussian_prior(
+  resolved_prior(
     design,
     precision_form(precision, design, "precision"),
     mean = prior_mean(prior$mean, design)

@@ -16,5 +16,5 @@ prior_flat <- function() {
 
 #' @export
 resolve_prior.prior_flat <- function(prior, design, summary) {
-  gaussian_prior(design, list(penalty = numeric(length(design$names))))
+  resolved_prior(design, list(penalty = numeric(length(design$names))))
 }

@@ -28,19 +28,19 @@ resolve_prior.prior_g <- function(prior, design, summary) {
       i = "Use {.fn prior_ridge} for wide data."
     ))
   }
-  flat <- cpp_solver(
+  flat <- cpp_ridge_model(
     summary,
     resolve_prior(prior_flat(), design, summary),
     NULL,
     conjugate_runtime()
   )
   form <- list(
-    penalty = replace(design$assign > 0, cpp_solver_curve(flat)$aliased, FALSE),
+    penalty = replace(design$assign > 0, cpp_model_facts(flat)$aliased, FALSE),
     transform = dense_transform(cpp_whitening_transform(
       flat,
       design$intercept,
       conjugate_runtime()
     ))
   )
-  gaussian_prior(design, form, scale_parameter(prior$g %||% summary$n, "g", -1))
+  resolved_prior(design, form, block_scale(prior$g %||% summary$n, "g", 1 / 2))
 }

@@ -36,7 +36,8 @@ prior_horseshoe <- function(
 
 #' @export
 resolve_prior.prior_horseshoe <- function(prior, design, summary) {
-  local_scale_prior("horseshoe", prior, design, summary, "tau", 1, 1)
+  scale <- block_scale(prior$tau, "tau", 1, family = "horseshoe")
+  resolved_prior(design, local_scale_form(prior, design, summary), scale)
 }
 
 #' @export

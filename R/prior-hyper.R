@@ -94,3 +94,12 @@ law_decay <- function(law, direction) {
     law$shape * abs(law$power)
   }
 }
+
+# A fixed value, or a law and its mode. NULL is uniform in the logarithm.
+hyperparameter <- function(x, sd_power) {
+  if (is.numeric(x)) {
+    return(list(value = x, law = NULL))
+  }
+  law <- if (!is.null(x)) hyper_law(x, sd_power)
+  list(value = exp(law_mode(law) %||% 0), law = law %||% list(shape = 0, power = 0, location = 0))
+}

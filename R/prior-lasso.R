@@ -51,15 +51,8 @@ prior_lasso <- function(
 
 #' @export
 resolve_prior.prior_lasso <- function(prior, design, summary) {
-  local_scale_prior(
-    "lasso",
-    prior,
-    design,
-    summary,
-    "lambda",
-    -1,
-    if (prior$scale == "sigma") 1 else 2
-  )
+  scale <- block_scale(prior$lambda, "lambda", -1, if (prior$scale == "sigma") 1 else 2, "lasso")
+  resolved_prior(design, local_scale_form(prior, design, summary), scale)
 }
 
 #' @export

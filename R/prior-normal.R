@@ -37,10 +37,8 @@ prior_normal <- function(mean = 0, sd = NULL, cov = NULL) {
 
 #' @export
 resolve_prior.prior_normal <- function(prior, design, summary) {
-  lambda <- 1
   if (is_hyper(prior$sd)) {
     form <- list(penalty = rep(1, length(design$names)))
-    lambda <- scale_parameter(prior$sd, "sd", -2)
   } else if (length(prior$cov) <= 1) {
     form <- list(
       penalty = 1 /
@@ -54,5 +52,6 @@ resolve_prior.prior_normal <- function(prior, design, summary) {
     root[parts$used, ] <- parts$scale * parts$vectors[, varying]
     form <- list(penalty = 1 / parts$values[varying], transform = dense_transform(root))
   }
-  gaussian_prior(design, form, lambda, prior_mean(prior$mean, design), absolute = TRUE)
+  scale <- block_scale(if (is_hyper(prior$sd)) prior$sd else 1, "sd", 1, noise_power = 0)
+  resolved_prior(design, form, scale, prior_mean(prior$mean, design))
 }

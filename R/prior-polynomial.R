@@ -44,5 +44,5 @@ resolve_prior.prior_polynomial <- function(prior, design, summary) {
   degrees <- c(if (design$intercept) 0, replace(degrees, degrees == 0, 1))
   precision <- (design$assign == 0) / prior$intercept_variance
   form <- shrinkage_form(degrees, prior$standardize, design, summary, precision > 0)
-  gaussian_prior(design, form, scale_parameter(prior$lambda, "lambda", 1), precision = precision)
+  resolved_prior(design, form, ridge_scale(prior$lambda), precision = precision)
 }

@@ -59,5 +59,5 @@ prior_ridge <- function(
 #' @export
 resolve_prior.prior_ridge <- function(prior, design, summary) {
   form <- shrinkage_form(prior$penalty, prior$standardize, design, summary)
-  gaussian_prior(design, form, scale_parameter(prior$lambda, "lambda", 1))
+  resolved_prior(design, form, ridge_scale(prior$lambda))
 }

@@ -208,3 +208,15 @@ with_symmetric_terms <- function(penalty, norms, terms, flat) {
   }
   form
 }
+
+check_penalty_factors <- function(penalty) {
+  if (!is.null(penalty)) {
+    check_numbers(penalty, "penalty", least = 0)
+    check_that(NCOL(penalty) == 1, penalty, "penalty", "a vector")
+  }
+}
+
+# The same for factors that divide each coefficient's scale, as the lasso's and the horseshoe's do.
+local_scale_form <- function(prior, design, summary) {
+  shrinkage_form(if (!is.null(prior$penalty)) prior$penalty^2, prior$standardize, design, summary)
+}

@@ -7,13 +7,12 @@ resolve_prior <- function(prior, design, summary) {
   UseMethod("resolve_prior")
 }
 
-# The coefficients are mean + transform u, and coordinate j of u has a precision of
-# precision[j] + lambda * penalty[j] in units of 1 / sigma^2.
-#   form       the `penalty` and `transform`, as from precision_form(). The transform is the identity
-#              but for the `columns` of its `changed` coordinates; NULL if there are none.
-#   lambda     a number, or a scale_parameter() to estimate
-#   absolute   whether lambda is further multiplied by sigma^2, which frees the prior from the noise
-gaussian_prior <- function(design, form, lambda = 1, mean = 0, precision = 0, absolute = FALSE) {
+# The coefficients are mean + transform u. Coordinate j of u has a fixed `precision` in units of
+# 1 / sigma^2, or its block's scale over the root of its `penalty`, or with neither it is flat.
+#   form     the `penalty` and `transform`, as from precision_form(). The transform is the identity
+#            but for the `columns` of its `changed` coordinates; NULL if there are none.
+#   blocks   each a block_scale(). If there are several, `membership` gives that of each coordinate.
+resolved_prior <- function(design, form, scale = unit_scale, mean = 0, precision = 0) {
   prior <- list(
     mean = rep_len(as.double(mean), length(design$names)),
     penalty = as.double(form$penalty),
@@ -21,29 +20,51 @@ gaussian_prior <- function(design, form, lambda = 1, mean = 0, precision = 0, ab
     transform = form$transform,
     mixed = form$mixed,
     norms = form$norms,
-    lambda = lambda,
-    absolute = absolute
+    blocks = list(scale)
   )
-  class(prior) <- "gaussian_prior"
+  class(prior) <- if (scale$family == "normal") "gaussian_prior" else "local_scale_prior"
   prior
+}
+
+# A block's scale is sigma^noise_power * theta^theta_power, where theta is the prior's argument `name`.
+# For a normal block that is the standard deviation, so lambda is sigma^2 over its square.
+block_scale <- function(theta, name, theta_power, noise_power = 1, family = "normal") {
+  list(
+    family = family,
+    name = name,
+    theta = hyperparameter(theta, theta_power),
+    theta_power = theta_power,
+    noise_power = noise_power
+  )
+}
+
+ridge_scale <- function(lambda) {
+  block_scale(lambda, "lambda", -1 / 2)
+}
+
+unit_scale <- list(
+  family = "normal",
+  name = "lambda",
+  theta = list(value = 1, law = NULL),
+  theta_power = -1 / 2,
+  noise_power = 1
+)
+
+is_estimated <- function(block) {
+  !is.null(block$theta$law)
+}
+
+estimated_names <- function(prior) {
+  unlist(lapply(prior$blocks, function(block) if (is_estimated(block)) block$name))
 }
 
 dense_transform <- function(x) {
   if (!is.null(x)) list(changed = seq_len(ncol(x)), columns = x)
 }
 
-# For each coordinate of a gaussian_prior().
+# For each coordinate of a resolved_prior().
 is_flat <- function(prior) {
   prior$penalty == 0 & prior$precision == 0
-}
-
-# A prior's scale: `value` raised to `lambda_power` is the lambda of a Gaussian prior.
-scale_parameter <- function(value, name, lambda_power) {
-  if (is_hyper(value)) {
-    list(name = name, lambda_power = lambda_power, law = hyper_law(value, -lambda_power / 2))
-  } else {
-    value^lambda_power
-  }
 }
 
 # A precision vector or matrix as independent coordinates. `mixed` marks those that are not a single

@@ -25,7 +25,7 @@ combination_marginals.sampled_posterior <- function(fit, columns, weights = NULL
     nodes <- list(lambda = 1, variance = 1, weight = 1, df = Inf)
     out <- mark_unidentified(
       out,
-      cpp_row_components(solver_of(fit), columns, nodes, conjugate_runtime())
+      cpp_row_components(model_of(fit), columns, nodes, conjugate_runtime())
     )
   }
   out
@@ -67,18 +67,6 @@ evenly_spaced <- function(n, total) {
 }
 
 #' @export
-available_draws.sampled_posterior <- function(fit, n) {
-  total <- component_count(fit)
-  if (n > total) {
-    cli::cli_inform(
-      "The fit has {total} draws, so all are returned. For more, fit again with
-      {.code mcmc_control(draws = {format(n, scientific = FALSE)})}."
-    )
-  }
-  min(n, total)
-}
-
-#' @export
 scale_distributions.sampled_posterior <- function(fit) {
   scales <- fit$posterior$scales
   columns <- stats::setNames(length(fit$coefficients) + seq_along(scales), scales)
@@ -94,21 +82,44 @@ posterior_evidence.sampled_posterior <- function(fit) {
 }
 
 #' @export
-shrinkage_density.sampled_posterior <- function(fit) {
-  bins <- graphics::hist(log(scale_distributions(fit)[[2]]$draws), breaks = 40, plot = FALSE)
-  out <- data.frame(
-    exp(bins$mids),
-    density = bins$density / exp(bins$mids),
-    weight = bins$counts / sum(bins$counts),
-    log_evidence = NA_real_
-  )
-  names(out)[1] <- fit$posterior$scales[2]
-  out
+scale_density.sampled_posterior <- function(fit, name) {
+  bins <- graphics::hist(log(scale_distributions(fit)[[name]]$draws), breaks = 40, plot = FALSE)
+  density_frame(name, exp(bins$mids), bins$density / exp(bins$mids), bins$counts)
 }
 
-format_draws <- function(posterior) {
-  if (!is.null(posterior$chains)) {
-    sprintf(
+#' @export
+conditional_mode.sampled_posterior <- function(fit, scales) {
+  prior <- fit$posterior$prior
+  block <- prior$blocks[[1]]
+  if (block$family != "lasso") {
+    refuse(
+      "The horseshoe has no posterior mode, since its density is infinite at zero. Use {.fn coef}
+      for the mean."
+    )
+  }
+  lambda <- c(scales[-1], block$theta$value)[[1]] * scales[["sigma2"]]^(1 - block$noise_power / 2)
+  # Approaching from above keeps the active set small.
+  path <- cpp_lasso_path(
+    observed_summary(fit),
+    prior,
+    lambda * 2^(10:0),
+    FALSE,
+    conjugate_runtime()
+  )
+  path$coefficients[11, ]
+}
+
+#' @export
+posterior_chains.sampled_posterior <- function(fit) {
+  posterior <- fit$posterior
+  list(count = posterior$chains, draws = nrow(posterior$draws), diagnostics = posterior$diagnostics)
+}
+
+#' @export
+method_lines.sampled_posterior <- function(fit) {
+  posterior <- fit$posterior
+  c(
+    Draws = sprintf(
       "%s from %d chains, %s (R-hat at most %.3f, ESS at least %.0f)",
       format(nrow(posterior$draws), big.mark = ","),
       as.integer(posterior$chains),
@@ -116,5 +127,5 @@ format_draws <- function(posterior) {
       max(posterior$diagnostics[, 1], 1, na.rm = TRUE),
       min(posterior$diagnostics[, -1], Inf, na.rm = TRUE)
     )
-  }
+  )
 }

@@ -62,7 +62,7 @@ shrinkage_path <- function(x, y = NULL, prior = NULL, lambda = NULL, data = y, .
     }
   }
   resolved <- resolve_prior(prior, fit$design, fit$summary)
-  path <- solve_path(resolved, fit$summary, lambda)
+  path <- with_core_errors(solve_path(resolved, fit$summary, lambda))
   colnames(path$coefficients) <- fit$design$names
   structure(
     c(path, list(prior = prior, slopes = fit$design$assign > 0, norms = resolved$norms)),
@@ -81,31 +81,26 @@ solve_path <- function(prior, summary, lambda) {
 
 #' @export
 solve_path.gaussian_prior <- function(prior, summary, lambda) {
-  solver <- cpp_solver(summary, prior, NULL, conjugate_runtime())
-  curve <- cpp_solver_curve(solver)
-  if (curve$largest == 0) {
+  model <- cpp_ridge_model(summary, prior, NULL, conjugate_runtime())
+  facts <- cpp_model_facts(model)
+  bounds <- stats::setNames(cpp_eigenvalue_bounds(model), c("least", "greatest", "sum"))
+  if (bounds[["greatest"]] == 0) {
     refuse("The prior shrinks no column that varies, so there is no path.")
   }
-  # The sum of the shrinkage factors d / (d + lambda) is minus the log determinant's slope in log
-  # lambda.
-  shrunk_df <- function(lambda) {
-    (cpp_curve_terms(curve, lambda * exp(-1e-4))$log_determinant -
-      cpp_curve_terms(curve, lambda * exp(1e-4))$log_determinant) /
-      2e-4
-  }
+  shrunk_df <- function(lambda) cpp_ridge_df(model, lambda, conjugate_runtime())
   if (is.null(lambda)) {
-    trial <- exp(seq(log(curve$smallest / 200), log(100 * sum(curve$diagonal)), by = 0.25))
+    trial <- exp(seq(log(bounds[["least"]] / 200), log(100 * bounds[["sum"]]), by = 0.25))
     lambda <- log_sequence(
-      100 * sum(curve$diagonal),
-      max(trial[1], trial[shrunk_df(trial) > 0.998 * length(curve$diagonal)])
+      100 * bounds[["sum"]],
+      max(trial[1], trial[shrunk_df(trial) > 0.998 * facts$rank])
     )
   }
-  coefficients <- cpp_solver_path(solver, lambda, conjugate_runtime())
-  coefficients[, curve$aliased] <- NA
+  coefficients <- cpp_ridge_path(model, lambda, conjugate_runtime())
+  coefficients[, facts$aliased] <- NA
   list(
     lambda = lambda,
     coefficients = coefficients,
-    df = shrunk_df(lambda) + sum(prior$penalty == 0) - length(curve$aliased)
+    df = shrunk_df(lambda) + sum(prior$penalty == 0) - length(facts$aliased)
   )
 }
 

@@ -22,7 +22,11 @@ simulate.bayes_fit <- function(object, nsim = 1, seed = NULL, newdata = NULL, we
   batches <- with_prediction_weights(object, rows_to_predict(object, newdata), newdata, weights)
   y <- stats::napredict(
     omitted_rows(batches),
-    response_draws(function_draws(object, batches, nsim, new_seed()), batches)
+    response_draws(
+      posterior_noise(object),
+      function_draws(object, batches, nsim, new_seed()),
+      batches
+    )
   )
   colnames(y) <- paste0("sim_", seq_len(ncol(y)))
   labels <- if (length(batches) == 1 && nrow(y) == row_count(batches[[1]])) {
@@ -40,12 +44,4 @@ local_user_seed <- function(seed, .envir = parent.frame()) {
     check_that(ok, seed, "seed", "a whole number or NULL")
     withr::local_seed(seed, .local_envir = .envir)
   }
-}
-
-# Adds noise to function_draws().
-response_draws <- function(draws, batches) {
-  sd <- sqrt(outer(1 / unlist(lapply(batches, row_weights)), draws$sigma2))
-  y <- draws$f + sd * stats::rnorm(length(sd))
-  y[!is.finite(y)] <- NA
-  y
 }

@@ -43,13 +43,13 @@ summarise_rows <- function(design, rows) {
     sprintf("A fit of %d coefficients to %.0f rows", p, n),
     "Use fewer columns."
   )
-  summary <- cpp_summarise(
+  summary <- with_core_errors(cpp_summarise(
     summary_columns(design, used),
     used$weights,
     design$intercept,
     sparse,
     conjugate_runtime()
-  )
+  ))
   reach <- pmax.int(abs(summary$lowest), abs(summary$highest))
   extreme <- !is.finite(summary$mean) |
     reach > largest_value |

@@ -25,10 +25,11 @@ update.bayes_fit <- function(object, formula, ..., evaluate = TRUE) {
   if (!all(rlang::have_name(changes))) {
     refuse("Name each argument that {.fn update} should change.")
   }
+  rules <- refit_rules(fit)
   call <- fit$call
   call[names(changes)] <- changes
   from_formula <- !is.null(fit$design$terms) &&
-    !inherits(fit, "bayes_mean") &&
+    is.null(rules$rows) &&
     (!is.null(fit$call$data) || is.null(fit$dropped))
   if (from_formula) {
     call$formula <- stats::formula(fit)
@@ -46,7 +47,7 @@ update.bayes_fit <- function(object, formula, ..., evaluate = TRUE) {
   own <- own_arguments(fit, call)
   # A prior from as_prior() brings the noise's with it.
   given <- c(names(fit$call), if (!is.null(fit$earlier) && !"prior" %in% changed) "sigma2")
-  given <- c(given, if (length(own$contrasts) > 0 && inherits(fit, "bayes_lm")) "contrasts")
+  given <- c(given, if (length(own$contrasts) > 0 && !is.null(rules$from_summary)) "contrasts")
   own <- own[setdiff(intersect(names(own), given), changed)]
   new <- if (needs_only_summary(fit, changed, eval(changes[["prior"]], env))) {
     solve_again(fit, c(own, lapply(changes, eval, env)))
@@ -55,6 +56,19 @@ update.bayes_fit <- function(object, formula, ..., evaluate = TRUE) {
   }
   new$call <- tidy_call(call)
   new
+}
+
+# How a kind of fit is made again. Each element may be absent:
+#   from_summary, finish   its function of a data_summary(), and what must follow that
+#   arguments              those that the fit stores in another form
+#   rows                   a function that gives its data as arguments, if it has no formula
+refit_rules <- function(fit) {
+  UseMethod("refit_rules")
+}
+
+#' @export
+refit_rules.bayes_fit <- function(fit) {
+  list()
 }
 
 # The constants of frozen expressions, with the caller's objects behind them for anything new.
@@ -71,13 +85,8 @@ own_arguments <- function(fit, call) {
   if (isTRUE(fit$known_noise)) {
     own$sigma2 <- NULL
   }
-  if (inherits(fit, "bayes_average")) {
-    own[c("prior", "model_prior", "force")] <- list(
-      prior_g(fit$prior$g),
-      fit$prior$model_prior,
-      fit$prior$force
-    )
-  }
+  given <- refit_rules(fit)$arguments
+  own[names(given)] <- given
   if (!is.null(fit$design$variables) && rlang::is_formula(call$formula)) {
     own$contrasts <- own_contrasts(fit, call)
   }
@@ -101,20 +110,23 @@ model_arguments <- c("prior", "sigma2", "control", "prior_only", "model_prior", 
 
 # The rows behind an as_prior() are in the summary, but belong to that prior.
 needs_only_summary <- function(fit, changed, prior) {
-  inherits(fit, "bayes_lm") &&
+  !is.null(refit_rules(fit)$from_summary) &&
     all(changed %in% model_arguments) &&
     !("prior" %in% changed && (!is.null(fit$earlier) || inherits(prior, "prior_fit")))
 }
 
 solve_again <- function(fit, arguments) {
   summary <- new_summary(fit$design, fit$summary, dropped_count(fit))
-  fitter <- if (inherits(fit, "bayes_average")) bayes_average else bayes_lm
-  new <- do.call(fitter, c(list(summary), arguments[names(arguments) %in% model_arguments]))
+  rules <- refit_rules(fit)
+  new <- do.call(
+    rules$from_summary,
+    c(list(summary), arguments[names(arguments) %in% model_arguments])
+  )
   for (field in c("rows", "dropped", "earlier", "continued")) {
     new[[field]] <- fit[[field]]
   }
   class(new) <- class(fit)
-  if (inherits(fit, "bayes_mean")) with_data_weight(new) else new
+  (rules$finish %||% identity)(new)
 }
 
 fit_again <- function(fit, call, own, changed, env) {
@@ -152,8 +164,8 @@ fit_again <- function(fit, call, own, changed, env) {
 
 # The arguments that give the fit's own rows.
 own_rows <- function(fit, call, own, changed, env) {
-  if (inherits(fit, "bayes_mean")) {
-    return(list(x = stored_rows(fit)[[1]]$values[[1]]))
+  if (!is.null(refit_rules(fit)$rows)) {
+    return(refit_rules(fit)$rows(fit))
   }
   if (is.null(fit$design$terms)) {
     rows <- stored_rows(fit)[[1]]

@@ -24,7 +24,7 @@ others.
 \details{
 The posterior probabilities take the models as equally likely beforehand. An improper prior puts
 an arbitrary constant in the evidence, which cancels only between models that share it. So
-evidence is shown for the largest group of models that agree on whether the intercept is flat and
+evidence is shown for the largest group of models that have the same flat columns and agree on
 whether \eqn{\sigma^2} has its default prior, and is \code{NA} for the rest. A Gaussian process's
 evidence is that at its hyperparameters.
 }

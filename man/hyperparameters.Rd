@@ -5,7 +5,7 @@
 \alias{summary.bayes_gp}
 \alias{print.summary.bayes_gp}
 \alias{print.bayes_gp}
-\title{The hyperparameters of a Gaussian process}
+\title{The hyperparameters of a fit}
 \usage{
 hyperparameters(fit)
 
@@ -16,11 +16,13 @@ hyperparameters(fit)
 \method{print}{bayes_gp}(x, digits = 4, ...)
 }
 \arguments{
-\item{fit, x, object}{A fit from \code{\link[=bayes_gp]{bayes_gp()}}, or for \code{print()} its summary.}
+\item{fit}{A fitted model.}
 
 \item{level}{A number between 0 and 1: the probability in the equal-tailed intervals.}
 
 \item{...}{Must be empty.}
+
+\item{x, object}{A fit from \code{\link[=bayes_gp]{bayes_gp()}}, or for \code{print()} its summary.}
 
 \item{digits}{A whole number: the significant digits to show.}
 }
@@ -29,7 +31,11 @@ A named numeric vector. \code{summary()} returns a list with the data frame \cod
 the matrix \code{coefficients} for the trend, and \code{jitter}.
 }
 \description{
-\code{hyperparameters()} gives the kernel's parameters and the noise variances, in the data's own
+For a linear model, \code{hyperparameters()} gives the posterior medians of \eqn{\sigma^2} and of each
+estimated scale.
+}
+\details{
+For a Gaussian process it gives the kernel's parameters and the noise variances, in the data's own
 units. \code{print()} and \code{summary()} also say which were estimated, which sit at a bound of the
 search, and how much jitter was needed. A length scale at its upper bound marks an input that
 hardly matters, and one at its lower bound detail that is finer than the inputs' spacing. A noise

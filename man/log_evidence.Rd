@@ -20,7 +20,8 @@ their log Bayes factor.
 \details{
 A flat intercept, and \eqn{\log\sigma^2} under its default prior, are given density 1, which
 cancels between models that share them. Any other flat direction makes the value arbitrary, and
-is refused, as are sampled fits.
+is refused, as are the lasso and the horseshoe. Between models that have the same flat columns
+those constants cancel too, so \code{\link[=compare_models]{compare_models()}} gives their Bayes factors.
 }
 \examples{
 small <- bayes_lm(mpg ~ wt, mtcars, prior_g())

@@ -175,37 +175,48 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_solver
-SEXP cpp_solver(const Rcpp::List& summary, const Rcpp::List& prior, SEXP only_lambda, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_solver(SEXP summarySEXP, SEXP priorSEXP, SEXP only_lambdaSEXP, SEXP runtimeSEXP) {
+// cpp_ridge_model
+SEXP cpp_ridge_model(const Rcpp::List& summary, const Rcpp::List& prior, SEXP only_lambda, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_ridge_model(SEXP summarySEXP, SEXP priorSEXP, SEXP only_lambdaSEXP, SEXP runtimeSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type summary(summarySEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type prior(priorSEXP);
     Rcpp::traits::input_parameter< SEXP >::type only_lambda(only_lambdaSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_solver(summary, prior, only_lambda, runtime));
+    rcpp_result_gen = Rcpp::wrap(cpp_ridge_model(summary, prior, only_lambda, runtime));
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_solver_curve
-Rcpp::List cpp_solver_curve(SEXP solver);
-RcppExport SEXP _conjugate_cpp_solver_curve(SEXP solverSEXP) {
+// cpp_model_facts
+Rcpp::List cpp_model_facts(SEXP model);
+RcppExport SEXP _conjugate_cpp_model_facts(SEXP modelSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_solver_curve(solver));
+    Rcpp::traits::input_parameter< SEXP >::type model(modelSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_model_facts(model));
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_curve_terms
-Rcpp::List cpp_curve_terms(const Rcpp::List& curve, const Rcpp::NumericVector& lambda);
-RcppExport SEXP _conjugate_cpp_curve_terms(SEXP curveSEXP, SEXP lambdaSEXP) {
+// cpp_eigenvalue_bounds
+Rcpp::NumericVector cpp_eigenvalue_bounds(SEXP model);
+RcppExport SEXP _conjugate_cpp_eigenvalue_bounds(SEXP modelSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type curve(curveSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type model(modelSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_eigenvalue_bounds(model));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_ridge_df
+Rcpp::NumericVector cpp_ridge_df(SEXP model, const Rcpp::NumericVector& lambda, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_ridge_df(SEXP modelSEXP, SEXP lambdaSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type model(modelSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type lambda(lambdaSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_curve_terms(curve, lambda));
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_ridge_df(model, lambda, runtime));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -233,106 +244,106 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_whitening_transform
-Rcpp::NumericMatrix cpp_whitening_transform(SEXP solver, bool intercept, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_whitening_transform(SEXP solverSEXP, SEXP interceptSEXP, SEXP runtimeSEXP) {
+Rcpp::NumericMatrix cpp_whitening_transform(SEXP model, bool intercept, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_whitening_transform(SEXP modelSEXP, SEXP interceptSEXP, SEXP runtimeSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type model(modelSEXP);
     Rcpp::traits::input_parameter< bool >::type intercept(interceptSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_whitening_transform(solver, intercept, runtime));
+    rcpp_result_gen = Rcpp::wrap(cpp_whitening_transform(model, intercept, runtime));
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_solver_mean
-Rcpp::NumericVector cpp_solver_mean(SEXP solver, const Rcpp::List& nodes, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_solver_mean(SEXP solverSEXP, SEXP nodesSEXP, SEXP runtimeSEXP) {
+// cpp_model_mean
+Rcpp::NumericVector cpp_model_mean(SEXP model, const Rcpp::List& nodes, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_model_mean(SEXP modelSEXP, SEXP nodesSEXP, SEXP runtimeSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type model(modelSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type nodes(nodesSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_solver_mean(solver, nodes, runtime));
+    rcpp_result_gen = Rcpp::wrap(cpp_model_mean(model, nodes, runtime));
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_solver_path
-Rcpp::NumericMatrix cpp_solver_path(SEXP solver, const Rcpp::NumericVector& lambda, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_solver_path(SEXP solverSEXP, SEXP lambdaSEXP, SEXP runtimeSEXP) {
+// cpp_ridge_path
+Rcpp::NumericMatrix cpp_ridge_path(SEXP model, const Rcpp::NumericVector& lambda, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_ridge_path(SEXP modelSEXP, SEXP lambdaSEXP, SEXP runtimeSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type model(modelSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type lambda(lambdaSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_solver_path(solver, lambda, runtime));
+    rcpp_result_gen = Rcpp::wrap(cpp_ridge_path(model, lambda, runtime));
     return rcpp_result_gen;
 END_RCPP
 }
 // cpp_row_components
-Rcpp::List cpp_row_components(SEXP solver, const Rcpp::List& columns, const Rcpp::List& nodes, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_row_components(SEXP solverSEXP, SEXP columnsSEXP, SEXP nodesSEXP, SEXP runtimeSEXP) {
+Rcpp::List cpp_row_components(SEXP model, const Rcpp::List& columns, const Rcpp::List& nodes, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_row_components(SEXP modelSEXP, SEXP columnsSEXP, SEXP nodesSEXP, SEXP runtimeSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type model(modelSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type columns(columnsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type nodes(nodesSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_row_components(solver, columns, nodes, runtime));
+    rcpp_result_gen = Rcpp::wrap(cpp_row_components(model, columns, nodes, runtime));
     return rcpp_result_gen;
 END_RCPP
 }
 // cpp_coefficient_components
-Rcpp::List cpp_coefficient_components(SEXP solver, const Rcpp::IntegerVector& coefficients, const Rcpp::List& nodes, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_coefficient_components(SEXP solverSEXP, SEXP coefficientsSEXP, SEXP nodesSEXP, SEXP runtimeSEXP) {
+Rcpp::List cpp_coefficient_components(SEXP model, const Rcpp::IntegerVector& coefficients, const Rcpp::List& nodes, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_coefficient_components(SEXP modelSEXP, SEXP coefficientsSEXP, SEXP nodesSEXP, SEXP runtimeSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type model(modelSEXP);
     Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type coefficients(coefficientsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type nodes(nodesSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_coefficient_components(solver, coefficients, nodes, runtime));
+    rcpp_result_gen = Rcpp::wrap(cpp_coefficient_components(model, coefficients, nodes, runtime));
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_solver_covariance
-Rcpp::NumericMatrix cpp_solver_covariance(SEXP solver, const Rcpp::List& nodes, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_solver_covariance(SEXP solverSEXP, SEXP nodesSEXP, SEXP runtimeSEXP) {
+// cpp_model_covariance
+Rcpp::NumericMatrix cpp_model_covariance(SEXP model, const Rcpp::List& nodes, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_model_covariance(SEXP modelSEXP, SEXP nodesSEXP, SEXP runtimeSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type model(modelSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type nodes(nodesSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_solver_covariance(solver, nodes, runtime));
+    rcpp_result_gen = Rcpp::wrap(cpp_model_covariance(model, nodes, runtime));
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_solver_draws
-Rcpp::NumericMatrix cpp_solver_draws(SEXP solver, const Rcpp::List& nodes, SEXP extra, const Rcpp::NumericVector& seed, bool as_factored, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_solver_draws(SEXP solverSEXP, SEXP nodesSEXP, SEXP extraSEXP, SEXP seedSEXP, SEXP as_factoredSEXP, SEXP runtimeSEXP) {
+// cpp_model_draws
+Rcpp::NumericMatrix cpp_model_draws(SEXP model, const Rcpp::List& nodes, SEXP extra, const Rcpp::NumericVector& seed, bool as_factored, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_model_draws(SEXP modelSEXP, SEXP nodesSEXP, SEXP extraSEXP, SEXP seedSEXP, SEXP as_factoredSEXP, SEXP runtimeSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type model(modelSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type nodes(nodesSEXP);
     Rcpp::traits::input_parameter< SEXP >::type extra(extraSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type seed(seedSEXP);
     Rcpp::traits::input_parameter< bool >::type as_factored(as_factoredSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_solver_draws(solver, nodes, extra, seed, as_factored, runtime));
+    rcpp_result_gen = Rcpp::wrap(cpp_model_draws(model, nodes, extra, seed, as_factored, runtime));
     return rcpp_result_gen;
 END_RCPP
 }
 // cpp_leave_one_out
-Rcpp::NumericMatrix cpp_leave_one_out(SEXP solver, const Rcpp::List& columns, const Rcpp::NumericVector& y, const Rcpp::NumericVector& weights, const Rcpp::List& nodes, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_leave_one_out(SEXP solverSEXP, SEXP columnsSEXP, SEXP ySEXP, SEXP weightsSEXP, SEXP nodesSEXP, SEXP runtimeSEXP) {
+Rcpp::NumericMatrix cpp_leave_one_out(SEXP model, const Rcpp::List& columns, const Rcpp::NumericVector& y, const Rcpp::NumericVector& weights, const Rcpp::List& nodes, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_leave_one_out(SEXP modelSEXP, SEXP columnsSEXP, SEXP ySEXP, SEXP weightsSEXP, SEXP nodesSEXP, SEXP runtimeSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type model(modelSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type columns(columnsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type y(ySEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type weights(weightsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type nodes(nodesSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_leave_one_out(solver, columns, y, weights, nodes, runtime));
+    rcpp_result_gen = Rcpp::wrap(cpp_leave_one_out(model, columns, y, weights, nodes, runtime));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -362,16 +373,17 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_gp_factor
-Rcpp::List cpp_gp_factor(const Rcpp::List& kernel, const Rcpp::List& sites, const Rcpp::NumericVector& noise, SEXP known, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_gp_factor(SEXP kernelSEXP, SEXP sitesSEXP, SEXP noiseSEXP, SEXP knownSEXP, SEXP runtimeSEXP) {
+Rcpp::List cpp_gp_factor(const Rcpp::List& kernel, const Rcpp::List& sites, const Rcpp::NumericVector& noise, SEXP known, const Rcpp::NumericVector& least, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_gp_factor(SEXP kernelSEXP, SEXP sitesSEXP, SEXP noiseSEXP, SEXP knownSEXP, SEXP leastSEXP, SEXP runtimeSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type kernel(kernelSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type sites(sitesSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type noise(noiseSEXP);
     Rcpp::traits::input_parameter< SEXP >::type known(knownSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type least(leastSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_gp_factor(kernel, sites, noise, known, runtime));
+    rcpp_result_gen = Rcpp::wrap(cpp_gp_factor(kernel, sites, noise, known, least, runtime));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -433,47 +445,41 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_likelihood
-SEXP cpp_likelihood(const Rcpp::List& kernel, const Rcpp::List& sites, double floor);
-RcppExport SEXP _conjugate_cpp_likelihood(SEXP kernelSEXP, SEXP sitesSEXP, SEXP floorSEXP) {
+// cpp_gp_log_density
+Rcpp::NumericVector cpp_gp_log_density(const Rcpp::List& objective, SEXP points, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_gp_log_density(SEXP objectiveSEXP, SEXP pointsSEXP, SEXP runtimeSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type kernel(kernelSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type sites(sitesSEXP);
-    Rcpp::traits::input_parameter< double >::type floor(floorSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_likelihood(kernel, sites, floor));
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type objective(objectiveSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type points(pointsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_gp_log_density(objective, points, runtime));
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_likelihood_release
-void cpp_likelihood_release(SEXP likelihood);
-RcppExport SEXP _conjugate_cpp_likelihood_release(SEXP likelihoodSEXP) {
-BEGIN_RCPP
-    Rcpp::traits::input_parameter< SEXP >::type likelihood(likelihoodSEXP);
-    cpp_likelihood_release(likelihood);
-    return R_NilValue;
-END_RCPP
-}
-// cpp_likelihood_value
-SEXP cpp_likelihood_value(SEXP likelihood, const Rcpp::NumericVector& parameters, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_likelihood_value(SEXP likelihoodSEXP, SEXP parametersSEXP, SEXP runtimeSEXP) {
+// cpp_gp_mode
+Rcpp::List cpp_gp_mode(const Rcpp::List& objective, const Rcpp::NumericVector& start, double tolerance, const Rcpp::Function& report, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_gp_mode(SEXP objectiveSEXP, SEXP startSEXP, SEXP toleranceSEXP, SEXP reportSEXP, SEXP runtimeSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type likelihood(likelihoodSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type parameters(parametersSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type objective(objectiveSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type start(startSEXP);
+    Rcpp::traits::input_parameter< double >::type tolerance(toleranceSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::Function& >::type report(reportSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_likelihood_value(likelihood, parameters, runtime));
+    rcpp_result_gen = Rcpp::wrap(cpp_gp_mode(objective, start, tolerance, report, runtime));
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_likelihood_derivatives
-Rcpp::List cpp_likelihood_derivatives(SEXP likelihood, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_likelihood_derivatives(SEXP likelihoodSEXP, SEXP runtimeSEXP) {
+// cpp_gp_common_factor
+double cpp_gp_common_factor(const Rcpp::List& objective, const Rcpp::NumericVector& point, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_gp_common_factor(SEXP objectiveSEXP, SEXP pointSEXP, SEXP runtimeSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type likelihood(likelihoodSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type objective(objectiveSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type point(pointSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_likelihood_derivatives(likelihood, runtime));
+    rcpp_result_gen = Rcpp::wrap(cpp_gp_common_factor(objective, point, runtime));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -609,15 +615,14 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_find_mass
-SEXP cpp_find_mass(const Rcpp::Function& log_density, double lower, double upper);
-RcppExport SEXP _conjugate_cpp_find_mass(SEXP log_densitySEXP, SEXP lowerSEXP, SEXP upperSEXP) {
+// cpp_law_rule
+Rcpp::List cpp_law_rule(const Rcpp::List& law, double mode);
+RcppExport SEXP _conjugate_cpp_law_rule(SEXP lawSEXP, SEXP modeSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::Function& >::type log_density(log_densitySEXP);
-    Rcpp::traits::input_parameter< double >::type lower(lowerSEXP);
-    Rcpp::traits::input_parameter< double >::type upper(upperSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_find_mass(log_density, lower, upper));
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type law(lawSEXP);
+    Rcpp::traits::input_parameter< double >::type mode(modeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_law_rule(law, mode));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -668,16 +673,16 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_sample
-Rcpp::List cpp_sample(SEXP solver, const Rcpp::List& model, const Rcpp::List& control, const Rcpp::Function& report, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_sample(SEXP solverSEXP, SEXP modelSEXP, SEXP controlSEXP, SEXP reportSEXP, SEXP runtimeSEXP) {
+Rcpp::List cpp_sample(SEXP model, const Rcpp::List& description, const Rcpp::List& control, const Rcpp::Function& report, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_sample(SEXP modelSEXP, SEXP descriptionSEXP, SEXP controlSEXP, SEXP reportSEXP, SEXP runtimeSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type model(modelSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type model(modelSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type description(descriptionSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type control(controlSEXP);
     Rcpp::traits::input_parameter< const Rcpp::Function& >::type report(reportSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_sample(solver, model, control, report, runtime));
+    rcpp_result_gen = Rcpp::wrap(cpp_sample(model, description, control, report, runtime));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -692,6 +697,44 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< bool >::type relative(relativeSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_lasso_path(summary, prior, lambda, relative, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_integrate_scales
+SEXP cpp_integrate_scales(SEXP model, const Rcpp::List& posterior, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_integrate_scales(SEXP modelSEXP, SEXP posteriorSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type model(modelSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type posterior(posteriorSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_integrate_scales(model, posterior, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_given_scales
+Rcpp::List cpp_given_scales(SEXP model, const Rcpp::List& posterior, SEXP points, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_given_scales(SEXP modelSEXP, SEXP posteriorSEXP, SEXP pointsSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type model(modelSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type posterior(posteriorSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type points(pointsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_given_scales(model, posterior, points, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_draw_scales
+Rcpp::NumericMatrix cpp_draw_scales(SEXP model, const Rcpp::List& posterior, const Rcpp::NumericVector& uniforms, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_draw_scales(SEXP modelSEXP, SEXP posteriorSEXP, SEXP uniformsSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type model(modelSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type posterior(posteriorSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type uniforms(uniformsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_draw_scales(model, posterior, uniforms, runtime));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -711,30 +754,30 @@ static const R_CallMethodDef CallEntries[] = {
     {"_conjugate_cpp_merge", (DL_FUNC) &_conjugate_cpp_merge, 4},
     {"_conjugate_cpp_design_matrix", (DL_FUNC) &_conjugate_cpp_design_matrix, 1},
     {"_conjugate_cpp_multiply", (DL_FUNC) &_conjugate_cpp_multiply, 3},
-    {"_conjugate_cpp_solver", (DL_FUNC) &_conjugate_cpp_solver, 4},
-    {"_conjugate_cpp_solver_curve", (DL_FUNC) &_conjugate_cpp_solver_curve, 1},
-    {"_conjugate_cpp_curve_terms", (DL_FUNC) &_conjugate_cpp_curve_terms, 2},
+    {"_conjugate_cpp_ridge_model", (DL_FUNC) &_conjugate_cpp_ridge_model, 4},
+    {"_conjugate_cpp_model_facts", (DL_FUNC) &_conjugate_cpp_model_facts, 1},
+    {"_conjugate_cpp_eigenvalue_bounds", (DL_FUNC) &_conjugate_cpp_eigenvalue_bounds, 1},
+    {"_conjugate_cpp_ridge_df", (DL_FUNC) &_conjugate_cpp_ridge_df, 3},
     {"_conjugate_cpp_symmetric_eigen", (DL_FUNC) &_conjugate_cpp_symmetric_eigen, 2},
     {"_conjugate_cpp_least_squares", (DL_FUNC) &_conjugate_cpp_least_squares, 3},
     {"_conjugate_cpp_whitening_transform", (DL_FUNC) &_conjugate_cpp_whitening_transform, 3},
-    {"_conjugate_cpp_solver_mean", (DL_FUNC) &_conjugate_cpp_solver_mean, 3},
-    {"_conjugate_cpp_solver_path", (DL_FUNC) &_conjugate_cpp_solver_path, 3},
+    {"_conjugate_cpp_model_mean", (DL_FUNC) &_conjugate_cpp_model_mean, 3},
+    {"_conjugate_cpp_ridge_path", (DL_FUNC) &_conjugate_cpp_ridge_path, 3},
     {"_conjugate_cpp_row_components", (DL_FUNC) &_conjugate_cpp_row_components, 4},
     {"_conjugate_cpp_coefficient_components", (DL_FUNC) &_conjugate_cpp_coefficient_components, 4},
-    {"_conjugate_cpp_solver_covariance", (DL_FUNC) &_conjugate_cpp_solver_covariance, 3},
-    {"_conjugate_cpp_solver_draws", (DL_FUNC) &_conjugate_cpp_solver_draws, 6},
+    {"_conjugate_cpp_model_covariance", (DL_FUNC) &_conjugate_cpp_model_covariance, 3},
+    {"_conjugate_cpp_model_draws", (DL_FUNC) &_conjugate_cpp_model_draws, 6},
     {"_conjugate_cpp_leave_one_out", (DL_FUNC) &_conjugate_cpp_leave_one_out, 6},
     {"_conjugate_cpp_kernel_matrix", (DL_FUNC) &_conjugate_cpp_kernel_matrix, 4},
     {"_conjugate_cpp_kernel_variances", (DL_FUNC) &_conjugate_cpp_kernel_variances, 3},
-    {"_conjugate_cpp_gp_factor", (DL_FUNC) &_conjugate_cpp_gp_factor, 5},
+    {"_conjugate_cpp_gp_factor", (DL_FUNC) &_conjugate_cpp_gp_factor, 6},
     {"_conjugate_cpp_gp_condition", (DL_FUNC) &_conjugate_cpp_gp_condition, 4},
     {"_conjugate_cpp_gp_predict", (DL_FUNC) &_conjugate_cpp_gp_predict, 5},
     {"_conjugate_cpp_gp_deviations", (DL_FUNC) &_conjugate_cpp_gp_deviations, 8},
     {"_conjugate_cpp_nystroem", (DL_FUNC) &_conjugate_cpp_nystroem, 5},
-    {"_conjugate_cpp_likelihood", (DL_FUNC) &_conjugate_cpp_likelihood, 3},
-    {"_conjugate_cpp_likelihood_release", (DL_FUNC) &_conjugate_cpp_likelihood_release, 1},
-    {"_conjugate_cpp_likelihood_value", (DL_FUNC) &_conjugate_cpp_likelihood_value, 3},
-    {"_conjugate_cpp_likelihood_derivatives", (DL_FUNC) &_conjugate_cpp_likelihood_derivatives, 2},
+    {"_conjugate_cpp_gp_log_density", (DL_FUNC) &_conjugate_cpp_gp_log_density, 3},
+    {"_conjugate_cpp_gp_mode", (DL_FUNC) &_conjugate_cpp_gp_mode, 5},
+    {"_conjugate_cpp_gp_common_factor", (DL_FUNC) &_conjugate_cpp_gp_common_factor, 3},
     {"_conjugate_cpp_gp_precisions", (DL_FUNC) &_conjugate_cpp_gp_precisions, 2},
     {"_conjugate_cpp_mixture_scales", (DL_FUNC) &_conjugate_cpp_mixture_scales, 3},
     {"_conjugate_cpp_mixture_quantiles", (DL_FUNC) &_conjugate_cpp_mixture_quantiles, 3},
@@ -746,13 +789,16 @@ static const R_CallMethodDef CallEntries[] = {
     {"_conjugate_cpp_sample_covariance", (DL_FUNC) &_conjugate_cpp_sample_covariance, 3},
     {"_conjugate_cpp_combine_draws", (DL_FUNC) &_conjugate_cpp_combine_draws, 3},
     {"_conjugate_cpp_uniforms", (DL_FUNC) &_conjugate_cpp_uniforms, 2},
-    {"_conjugate_cpp_find_mass", (DL_FUNC) &_conjugate_cpp_find_mass, 3},
+    {"_conjugate_cpp_law_rule", (DL_FUNC) &_conjugate_cpp_law_rule, 2},
     {"_conjugate_cpp_quadrature_rule", (DL_FUNC) &_conjugate_cpp_quadrature_rule, 2},
     {"_conjugate_cpp_gauss_rule", (DL_FUNC) &_conjugate_cpp_gauss_rule, 3},
     {"_conjugate_cpp_recurrence", (DL_FUNC) &_conjugate_cpp_recurrence, 3},
     {"_conjugate_cpp_law_log_density", (DL_FUNC) &_conjugate_cpp_law_log_density, 2},
     {"_conjugate_cpp_sample", (DL_FUNC) &_conjugate_cpp_sample, 5},
     {"_conjugate_cpp_lasso_path", (DL_FUNC) &_conjugate_cpp_lasso_path, 5},
+    {"_conjugate_cpp_integrate_scales", (DL_FUNC) &_conjugate_cpp_integrate_scales, 3},
+    {"_conjugate_cpp_given_scales", (DL_FUNC) &_conjugate_cpp_given_scales, 4},
+    {"_conjugate_cpp_draw_scales", (DL_FUNC) &_conjugate_cpp_draw_scales, 4},
     {NULL, NULL, 0}
 };
 

@@ -1,4 +1,4 @@
-// Bindings for the exact engine. A solver lives behind an external pointer, which no fit holds.
+// Bindings for a linear model given its scales. It lives behind a pointer, which no fit holds.
 #include "convert.h"
 #include "linalg/elimination.h"
 #include "models/leave_one_out.h"
@@ -9,52 +9,54 @@ using Rcpp::Named;
 
 namespace {
 
-RidgeModel& as_solver(SEXP pointer) { return *Rcpp::XPtr<RidgeModel>(pointer); }
-
-Rcpp::List to_terms(const RidgeCurve::Terms& terms) {
-  return Rcpp::List::create(Named("log_determinant") = to_vector(terms.log_determinant.matrix()),
-                            Named("squares") = to_vector(terms.squares.matrix()));
-}
-
 Nodes as_nodes(const Rcpp::List& nodes) {
-  return {as_vector(nodes["lambda"]), as_vector(nodes["variance"]), as_vector(nodes["weight"]),
+  return {as_matrix(nodes["lambda"]), as_vector(nodes["variance"]), as_vector(nodes["weight"]),
           Rcpp::as<double>(nodes["df"])};
 }
 
 }  // namespace
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_solver(const Rcpp::List& summary, const Rcpp::List& prior, SEXP only_lambda,
-                const Rcpp::List& runtime) {
+SEXP cpp_ridge_model(const Rcpp::List& summary, const Rcpp::List& prior, SEXP only_lambda,
+                     const Rcpp::List& runtime) {
   std::optional<double> lambda;
   if (Rf_isNull(only_lambda) == FALSE) lambda = Rcpp::as<double>(only_lambda);
-  // The pointer keeps the summary alive, since the solver may read its factor in place.
-  return Rcpp::XPtr<RidgeModel>(
+  // The pointer keeps the summary alive, since the model may read its factor in place.
+  return Rcpp::XPtr<LinearModel>(
       new RidgeModel(as_runtime(runtime), as_summary(summary), as_prior(prior), lambda), true,
       R_NilValue, summary);
 }
 
+// What the shrunk columns can and cannot explain, once the others have had their turn.
 // [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_solver_curve(SEXP solver) {
-  const RidgeModel& model = as_solver(solver);
-  const RidgeCurve& curve = model.curve();
-  return Rcpp::List::create(
-      Named("diagonal") = to_vector(curve.diagonal),
-      Named("subdiagonal") = to_vector(curve.subdiagonal),
-      Named("response") = to_vector(curve.response), Named("residual") = curve.residual,
-      Named("smallest") = model.smallest(), Named("largest") = curve.largest(),
-      Named("log_determinant") = model.reduction().log_determinant,
-      Named("flat") = static_cast<int>(model.reduction().flat_count),
-      Named("aliased") = to_positions(model.reduction().aliased),
-      Named("terms") =
-          model.point() ? Rcpp::RObject(to_terms(model.point()->terms)) : Rcpp::RObject());
+Rcpp::List cpp_model_facts(SEXP model) {
+  const RidgeModel& pooled = as_model(model).pooled();
+  const RidgeCurve& curve = pooled.curve();
+  return Rcpp::List::create(Named("rank") = static_cast<int>(curve.diagonal.size()),
+                            Named("explained") = curve.response.squaredNorm(),
+                            Named("residual") = curve.residual,
+                            Named("flat") = static_cast<int>(pooled.reduction().flat_count),
+                            Named("aliased") = to_positions(pooled.reduction().aliased));
 }
 
+// The least and the greatest eigenvalue, as bounds, and their sum.
 // [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_curve_terms(const Rcpp::List& curve, const Rcpp::NumericVector& lambda) {
-  const RidgeCurve ridge{as_vector(curve["diagonal"]), as_vector(curve["subdiagonal"]),
-                         as_vector(curve["response"]), Rcpp::as<double>(curve["residual"])};
-  return to_terms(ridge.terms(as_vector(lambda)));
+Rcpp::NumericVector cpp_eigenvalue_bounds(SEXP model) {
+  const RidgeModel& pooled = as_model(model).pooled();
+  return {pooled.smallest(), pooled.curve().largest(), pooled.curve().diagonal.sum()};
+}
+
+// The sum of the shrinkage factors d / (d + lambda), which is minus the log determinant's slope.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericVector cpp_ridge_df(SEXP model, const Rcpp::NumericVector& lambda,
+                                 const Rcpp::List& runtime) {
+  const Runtime host = as_runtime(runtime);
+  return to_vector(as_vector(lambda).unaryExpr([&](double value) {
+    return -as_model(model)
+                .expand(host, Vector::Constant(1, value))
+                .slopes(host)[0]
+                .log_determinant;
+  }));
 }
 
 // The values decrease, as those of R's eigen() do.
@@ -72,75 +74,76 @@ Rcpp::NumericMatrix cpp_least_squares(SEXP x, SEXP y, const Rcpp::List& runtime)
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_whitening_transform(SEXP solver, bool intercept,
-                                            const Rcpp::List& runtime) {
+Rcpp::NumericMatrix cpp_whitening_transform(SEXP model, bool intercept, const Rcpp::List& runtime) {
   const Runtime host = as_runtime(runtime);
-  return to_matrix(whitening_transform(host, as_solver(solver).whole_reduction(host), intercept));
+  return to_matrix(
+      whitening_transform(host, as_model(model).pooled().whole_reduction(host), intercept));
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericVector cpp_solver_mean(SEXP solver, const Rcpp::List& nodes,
-                                    const Rcpp::List& runtime) {
-  return to_vector(as_solver(solver).mean(as_runtime(runtime), as_nodes(nodes)));
+Rcpp::NumericVector cpp_model_mean(SEXP model, const Rcpp::List& nodes, const Rcpp::List& runtime) {
+  return to_vector(as_model(model).mean(as_runtime(runtime), as_nodes(nodes)));
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_solver_path(SEXP solver, const Rcpp::NumericVector& lambda,
-                                    const Rcpp::List& runtime) {
-  return to_matrix(as_solver(solver).path(as_runtime(runtime), as_vector(lambda)));
+Rcpp::NumericMatrix cpp_ridge_path(SEXP model, const Rcpp::NumericVector& lambda,
+                                   const Rcpp::List& runtime) {
+  return to_matrix(as_model(model).pooled().path(as_runtime(runtime), as_vector(lambda)));
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_row_components(SEXP solver, const Rcpp::List& columns, const Rcpp::List& nodes,
+Rcpp::List cpp_row_components(SEXP model, const Rcpp::List& columns, const Rcpp::List& nodes,
                               const Rcpp::List& runtime) {
   const Columns x = as_columns(columns);
   const Nodes grid = as_nodes(nodes);
-  if (x.cols() != as_solver(solver).size())
+  if (x.cols() != as_model(model).pooled().size())
     Rcpp::stop("The columns and the coefficients differ in number.");
-  return components(x.rows(), grid.lambda.size(), [&](const Components& out) {
-    as_solver(solver).row_components(as_runtime(runtime), x, grid, out);
+  return components(x.rows(), grid.lambda.rows(), [&](const Components& out) {
+    as_model(model).row_components(as_runtime(runtime), x, grid, out);
   });
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_coefficient_components(SEXP solver, const Rcpp::IntegerVector& coefficients,
+Rcpp::List cpp_coefficient_components(SEXP model, const Rcpp::IntegerVector& coefficients,
                                       const Rcpp::List& nodes, const Rcpp::List& runtime) {
   const Nodes grid = as_nodes(nodes);
-  return components(coefficients.size(), grid.lambda.size(), [&](const Components& out) {
-    as_solver(solver).coefficient_components(as_runtime(runtime), as_indices(coefficients), grid,
-                                             out);
+  return components(coefficients.size(), grid.lambda.rows(), [&](const Components& out) {
+    as_model(model).coefficient_components(as_runtime(runtime), as_indices(coefficients), grid,
+                                           out);
   });
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_solver_covariance(SEXP solver, const Rcpp::List& nodes,
-                                          const Rcpp::List& runtime) {
-  RidgeModel& model = as_solver(solver);
-  Output out(model.size(), model.size());
-  model.covariance(as_runtime(runtime), as_nodes(nodes), out.map);
+Rcpp::NumericMatrix cpp_model_covariance(SEXP model, const Rcpp::List& nodes,
+                                         const Rcpp::List& runtime) {
+  LinearModel& linear = as_model(model);
+  const Index size = linear.pooled().size();
+  Output out(size, size);
+  linear.covariance(as_runtime(runtime), as_nodes(nodes), out.map);
   return out.value;
 }
 
 // `extra` holds further columns to go after sigma^2.
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_solver_draws(SEXP solver, const Rcpp::List& nodes, SEXP extra,
-                                     const Rcpp::NumericVector& seed, bool as_factored,
-                                     const Rcpp::List& runtime) {
-  RidgeModel& model = as_solver(solver);
+Rcpp::NumericMatrix cpp_model_draws(SEXP model, const Rcpp::List& nodes, SEXP extra,
+                                    const Rcpp::NumericVector& seed, bool as_factored,
+                                    const Rcpp::List& runtime) {
+  LinearModel& linear = as_model(model);
+  const Index size = linear.pooled().size();
   const ConstMatrixMap rest = as_matrix(extra);
-  Output out(rest.rows(), model.size() + 1 + rest.cols());
-  model.draw(as_runtime(runtime), as_nodes(nodes), as_seed(seed), as_factored, out.map);
+  Output out(rest.rows(), size + 1 + rest.cols());
+  linear.draw(as_runtime(runtime), as_nodes(nodes), as_seed(seed), as_factored, out.map);
   out.map.rightCols(rest.cols()) = rest;
   return out.value;
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_leave_one_out(SEXP solver, const Rcpp::List& columns,
+Rcpp::NumericMatrix cpp_leave_one_out(SEXP model, const Rcpp::List& columns,
                                       const Rcpp::NumericVector& y,
                                       const Rcpp::NumericVector& weights, const Rcpp::List& nodes,
                                       const Rcpp::List& runtime) {
   Output out(y.size(), 2);
-  leave_one_out(as_runtime(runtime), as_solver(solver), as_columns(columns), as_vector(y),
+  leave_one_out(as_runtime(runtime), as_model(model), as_columns(columns), as_vector(y),
                 as_vector(weights), as_nodes(nodes), out.map);
   return out.value;
 }

@@ -1,7 +1,8 @@
 // Bindings for kernels and Gaussian processes.
 #include "convert.h"
+#include "integration/mode.h"
+#include "models/gp_density.h"
 #include "models/gp_draws.h"
-#include "models/gp_likelihood.h"
 
 using namespace conjugate;
 using Rcpp::as;
@@ -39,6 +40,21 @@ Process as_process(const Rcpp::List& kernel, const Rcpp::List& posterior) {
            as_matrix(state["basis"]), as_vector(state["weights"]), 0, 0}};
 }
 
+// From R's search_objective().
+ProcessDensity as_density(const Rcpp::List& objective) {
+  const Rcpp::List sites = objective["sites"];
+  HyperparameterSpace space{as_vector(objective["values"]),
+                            as_indices(objective["position"]),
+                            {},
+                            as<bool>(objective["profiled"])};
+  for (SEXP law : Rcpp::List(objective["laws"]))
+    space.laws.push_back(Rf_isNull(law) == TRUE ? ScaleLaw{} : as_law(law));
+  return {as_kernel(objective["kernel"]),
+          {as_sites(sites), as_matrix(sites["trend"]), as_vector(sites["y"]),
+           as_indices(sites["group"]), as_vector(sites["share"]), as<double>(objective["floor"])},
+          std::move(space)};
+}
+
 }  // namespace
 
 // [[Rcpp::export(rng = false)]]
@@ -55,15 +71,17 @@ Rcpp::NumericVector cpp_kernel_variances(const Rcpp::List& kernel, const Rcpp::L
   return to_vector(variances(as_runtime(runtime), as_kernel(kernel), as_sites(sites)));
 }
 
-// `known` is the factor for the leading sites.
+// `known` is the factor for the leading sites, and `least` the jitter of each of the others.
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_gp_factor(const Rcpp::List& kernel, const Rcpp::List& sites,
-                         const Rcpp::NumericVector& noise, SEXP known, const Rcpp::List& runtime) {
+                         const Rcpp::NumericVector& noise, SEXP known,
+                         const Rcpp::NumericVector& least, const Rcpp::List& runtime) {
   const ConstMatrixMap leading = as_matrix(known);
   Output out(noise.size(), noise.size());
   out.map.topLeftCorner(leading.rows(), leading.cols()) = leading;
-  const double jitter = factor_covariance(as_runtime(runtime), as_kernel(kernel), as_sites(sites),
-                                          as_vector(noise), leading.cols(), out.map);
+  const double jitter =
+      factor_covariance(as_runtime(runtime), as_kernel(kernel), as_sites(sites), as_vector(noise),
+                        as_vector(least), leading.cols(), out.map);
   return Rcpp::List::create(Named("factor") = out.value, Named("jitter") = jitter);
 }
 
@@ -75,8 +93,9 @@ Rcpp::List cpp_gp_condition(SEXP factor, SEXP trend, const Rcpp::NumericVector& 
   return Rcpp::List::create(
       Named("trend_mean") = to_vector(state.trend_mean),
       Named("trend_root") = to_matrix(state.trend_root), Named("basis") = to_matrix(state.basis),
-      Named("weights") = to_vector(state.weights), Named("squares") = state.squares,
-      Named("log_determinant") = state.log_determinant);
+      Named("weights") = to_vector(state.weights),
+      Named("log_evidence") = Evidence(static_cast<double>(y.size() - state.trend_mean.size()))
+                                  .given({state.log_determinant, state.squares}, 1));
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -115,35 +134,27 @@ Rcpp::NumericMatrix cpp_nystroem(const Rcpp::List& kernel, const Rcpp::List& cen
   return out.value;
 }
 
-// The pointer keeps its arguments alive, since the likelihood reads them in place.
+// At the point in each row.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_likelihood(const Rcpp::List& kernel, const Rcpp::List& sites, double floor) {
-  Observations data{as_sites(sites),           as_matrix(sites["trend"]),
-                    as_vector(sites["y"]),     as_indices(sites["group"]),
-                    as_vector(sites["share"]), floor};
-  return Rcpp::XPtr<Likelihood>(new Likelihood(as_kernel(kernel), std::move(data)), true,
-                                R_NilValue, Rcpp::List::create(kernel, sites));
+Rcpp::NumericVector cpp_gp_log_density(const Rcpp::List& objective, SEXP points,
+                                       const Rcpp::List& runtime) {
+  return to_vector(as_density(objective).values(as_runtime(runtime), as_matrix(points)).matrix());
 }
 
 // [[Rcpp::export(rng = false)]]
-void cpp_likelihood_release(SEXP likelihood) { Rcpp::XPtr<Likelihood>(likelihood).release(); }
-
-// [[Rcpp::export(rng = false)]]
-SEXP cpp_likelihood_value(SEXP likelihood, const Rcpp::NumericVector& parameters,
-                          const Rcpp::List& runtime) {
-  Likelihood& model = *Rcpp::XPtr<Likelihood>(likelihood);
-  if (!model.evaluate(as_runtime(runtime), as_vector(parameters))) return R_NilValue;
-  return Rcpp::List::create(Named("log_determinant") = model.state().log_determinant,
-                            Named("squares") = model.state().squares);
+Rcpp::List cpp_gp_mode(const Rcpp::List& objective, const Rcpp::NumericVector& start,
+                       double tolerance, const Rcpp::Function& report, const Rcpp::List& runtime) {
+  const Mode mode = find_mode(
+      with_reports(as_runtime(runtime), [&] { report(); }), as_density(objective), as_vector(start),
+      {as_vector(objective["lower"]), as_vector(objective["upper"])}, tolerance);
+  return Rcpp::List::create(Named("point") = to_vector(mode.point), Named("value") = mode.value,
+                            Named("gradient") = to_vector(mode.slopes.gradient));
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_likelihood_derivatives(SEXP likelihood, const Rcpp::List& runtime) {
-  const Likelihood::Derivatives out =
-      Rcpp::XPtr<Likelihood>(likelihood)->derivatives(as_runtime(runtime));
-  return Rcpp::List::create(Named("trace") = to_vector(out.trace),
-                            Named("quadratic") = to_vector(out.quadratic),
-                            Named("information") = to_matrix(out.information));
+double cpp_gp_common_factor(const Rcpp::List& objective, const Rcpp::NumericVector& point,
+                            const Rcpp::List& runtime) {
+  return as_density(objective).common_factor(as_runtime(runtime), as_vector(point));
 }
 
 // [[Rcpp::export(rng = false)]]

@@ -14,14 +14,16 @@ Rcpp::List to_rule(const Rule& rule) {
 
 }  // namespace
 
+// Weighted points of t that stand in for its law, whose mode is given.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_find_mass(const Rcpp::Function& log_density, double lower, double upper) {
-  const std::optional<Panels> panels = find_mass(
-      [&](const Array& t) -> Array { return as_vector(log_density(to_vector(t.matrix()))); }, lower,
-      upper);
-  if (!panels) return R_NilValue;
-  return Rcpp::List::create(Named("lower") = to_vector(panels->lower.matrix()),
-                            Named("upper") = to_vector(panels->upper.matrix()));
+Rcpp::List cpp_law_rule(const Rcpp::List& law, double mode) {
+  const ScaleLaw scale = as_law(law);
+  const LogDensity1d log_density = [&](const Array& t) -> Array {
+    return t.unaryExpr([&](double x) { return scale.log_kernel(x); });
+  };
+  const std::optional<Panels> panels = find_mass(log_density, mode, mode);
+  if (!panels) Rcpp::stop("This prior is too vague to integrate.");
+  return to_rule(integrate_panels(log_density, *panels).rule);
 }
 
 // [[Rcpp::export(rng = false)]]

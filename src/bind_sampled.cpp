@@ -1,6 +1,4 @@
 // Bindings for the lasso and the horseshoe.
-#include <string>
-
 #include "convert.h"
 #include "models/lasso_path.h"
 #include "models/ridge_model.h"
@@ -11,37 +9,25 @@ using namespace conjugate;
 using Rcpp::as;
 using Rcpp::Named;
 
-namespace {
-
-Hyperparameter as_hyperparameter(const Rcpp::List& x) {
-  Hyperparameter out{as<double>(x["value"]), std::nullopt};
-  SEXP law = x["law"];
-  if (Rf_isNull(law) == FALSE) out.law = as_law(law);
-  return out;
-}
-
-}  // namespace
-
 // [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_sample(SEXP solver, const Rcpp::List& model, const Rcpp::List& control,
+Rcpp::List cpp_sample(SEXP model, const Rcpp::List& description, const Rcpp::List& control,
                       const Rcpp::Function& report, const Rcpp::List& runtime) {
   Progress progress;
   const Runtime host = with_reports(as_runtime(runtime), [&] {
     report(static_cast<double>(progress.done), static_cast<double>(progress.planned));
   });
-  const LocalScalePrior prior{
-      as<std::string>(model["family"]) == "lasso" ? Family::kLasso : Family::kHorseshoe,
-      as<double>(model["noise_power"]), as<double>(model["theta_power"]),
-      as_hyperparameter(model["theta"]), as_hyperparameter(model["variance"])};
+  const BlockScale block = as_blocks(description["blocks"])[0];
+  const LocalScalePrior prior{block.family, block.noise_power, block.theta_power, block.theta,
+                              as_hyperparameter(description["variance"])};
   const SamplerControl settings{as<int>(control["chains"]),     as<int>(control["each"]),
                                 as<int>(control["warmup"]),     as<int>(control["thin"]),
                                 as<int>(control["max_sweeps"]), as<double>(control["rhat"]),
                                 as<double>(control["ess"]),     as<double>(control["min_variance"]),
                                 as_seed(control["seed"])};
-  const Reduction& reduction = Rcpp::XPtr<RidgeModel>(solver)->whole_reduction(host);
-  const Sample out =
-      sample(host, reduction, Rcpp::XPtr<RidgeModel>(solver)->transform(),
-             LocalScaleModel(host, reduction, as<double>(model["df"]), prior), settings, progress);
+  const Reduction& reduction = as_model(model).pooled().whole_reduction(host);
+  const Sample out = sample(host, reduction, as_model(model).pooled().prior().transform,
+                            LocalScaleModel(host, reduction, as<double>(description["df"]), prior),
+                            settings, progress);
   return Rcpp::List::create(
       Named("draws") = to_matrix(out.draws), Named("diagnostics") = to_matrix(out.diagnostics),
       Named("means") = to_vector(out.means), Named("sweeps") = static_cast<double>(out.sweeps),

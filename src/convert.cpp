@@ -81,6 +81,38 @@ ScaleLaw as_law(const Rcpp::List& law) {
           Rcpp::as<double>(law["location"])};
 }
 
+Hyperparameter as_hyperparameter(const Rcpp::List& x) {
+  Hyperparameter out{Rcpp::as<double>(x["value"]), std::nullopt};
+  SEXP law = x["law"];
+  if (Rf_isNull(law) == FALSE) out.law = as_law(law);
+  return out;
+}
+
+std::vector<BlockScale> as_blocks(const Rcpp::List& blocks) {
+  std::vector<BlockScale> out;
+  for (SEXP element : blocks) {
+    const Rcpp::List block(element);
+    const auto family = Rcpp::as<std::string>(block["family"]);
+    out.push_back({family == "normal"  ? Family::kNormal
+                   : family == "lasso" ? Family::kLasso
+                                       : Family::kHorseshoe,
+                   Rcpp::as<double>(block["noise_power"]), Rcpp::as<double>(block["theta_power"]),
+                   as_hyperparameter(block["theta"])});
+  }
+  return out;
+}
+
+Panels as_panels(const Rcpp::List& panels) {
+  return {as_vector(panels["lower"]), as_vector(panels["upper"])};
+}
+
+Rcpp::List to_panels(const Panels& panels) {
+  return Rcpp::List::create(Rcpp::Named("lower") = to_vector(panels.lower.matrix()),
+                            Rcpp::Named("upper") = to_vector(panels.upper.matrix()));
+}
+
+LinearModel& as_model(SEXP pointer) { return *Rcpp::XPtr<LinearModel>(pointer); }
+
 Columns as_columns(const Rcpp::List& columns) {
   SEXP rows = columns["rows"];
   const auto size = Rcpp::as<int>(columns["size"]);

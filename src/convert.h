@@ -4,8 +4,10 @@
 #include <Rcpp/Lightest>
 #include <cstdint>
 
-#include "integration/scale_law.h"
-#include "models/ridge_model.h"
+#include "integration/grid.h"
+#include "models/block_scale.h"
+#include "models/linear_model.h"
+#include "models/reduction.h"
 
 namespace conjugate {
 
@@ -13,9 +15,15 @@ namespace conjugate {
 Runtime as_runtime(const Rcpp::List& runtime);
 // The runtime, with `report` called from its polls a few times a second.
 Runtime with_reports(Runtime runtime, std::function<void()> report);
-// From R's gaussian_prior() and hyper_law().
+// From R's resolved_prior(), hyper_law(), hyperparameter() and block_scale().
 GaussianPrior as_prior(const Rcpp::List& prior);
 ScaleLaw as_law(const Rcpp::List& law);
+Hyperparameter as_hyperparameter(const Rcpp::List& x);
+std::vector<BlockScale> as_blocks(const Rcpp::List& blocks);
+Panels as_panels(const Rcpp::List& panels);
+Rcpp::List to_panels(const Panels& panels);
+// From R's linear_model().
+LinearModel& as_model(SEXP pointer);
 // From R's design_columns().
 Columns as_columns(const Rcpp::List& columns);
 Summary as_summary(const Rcpp::List& summary);

@@ -180,12 +180,12 @@ compare_routes <- function(seed) {
     conjugate_error = function(e) rlang::cnd_message(e, inherit = TRUE)
   )
   if (is.character(ours)) {
-    return(judge_refusal(gsub("\\s+", " ", ours), route, doubtful))
+    return(judge_refusal(gsub("\\s+", " ", ours), route, doubtful, min(vapply(parts, nrow, 0))))
   }
   compare_with_whole(ours, formula, first, whole, prior, !is.null(extra), doubtful)
 }
 
-judge_refusal <- function(message, route, doubtful) {
+judge_refusal <- function(message, route, doubtful, fewest_rows) {
   causes <- c(
     "only the level",
     "nothing is left to estimate",
@@ -194,6 +194,9 @@ judge_refusal <- function(message, route, doubtful) {
     "degree",
     "cannot be expressed in those fitted",
     if (doubtful) "Column `(site|sex|s|l)` was",
+    # A part of so few rows cannot show that its codes are labels, or that its 0 and 1 are logical.
+    if (fewest_rows <= 3 && route == "merge") "Column `site` holds numbers stored as text",
+    if (fewest_rows == 1) "Column `l` was numeric",
     if (route == "merge") "summaries cannot be merged"
   )
   if (any(vapply(causes, grepl, NA, message))) "refused" else paste("DIFFER: refused:", message)

@@ -37,8 +37,8 @@ test_that("the nodes of a fit give the answers of its whole grid, on any data", 
     x <- matrix(rnorm(n * p), n) + rexp(1, 0.3) * rnorm(n)
     y <- drop(x %*% (rnorm(p) * rexp(p)^2)) * 10^runif(1, -2, 1) + rnorm(n)
     fit <- whole <- bayes_lm_fit(x, y, priors[[1 + i %% 4]])
-    whole$posterior$nodes <- grid_nodes(fit$posterior)
-    few <- few + isTRUE(fit$posterior$nodes$gauss)
+    whole$posterior$nodes <- grid_nodes(fit)
+    few <- few + !fit$posterior$nodes$reaches_tails
     new <- 10 * matrix(rnorm(3 * p), 3)
     expect_close(confint(fit, level = 0.999), confint(whole, level = 0.999))
     expect_close(vcov(fit), vcov(whole))

@@ -84,26 +84,21 @@ test_that("derivatives in the hyperparameters match finite differences", {
         gradients = gradients,
         gradient_sigma2 = 0.5
       )$posterior
-      likelihood <- cpp_likelihood(
-        with_tables(model$kernel, model$sites, model$sites),
-        model$sites,
-        1e-3
+      t <- log(pmax(c(model$kernel$values, model$noise), 1e-3))
+      objective <- list(
+        kernel = with_tables(model$kernel, model$sites, model$sites),
+        sites = model$sites,
+        floor = 1e-3,
+        values = exp(t),
+        position = seq_along(t),
+        laws = vector("list", length(t)),
+        profiled = FALSE,
+        lower = t - 1,
+        upper = t + 1
       )
-      deviance <- function(values) {
-        sum(unlist(cpp_likelihood_value(likelihood, values, conjugate_runtime())))
-      }
-      values <- c(model$kernel$values, model$noise)
-      numeric <- vapply(
-        seq_along(values),
-        function(i) {
-          step <- exp(1e-5 * (seq_along(values) == i))
-          (deviance(values * step) - deviance(values / step)) / 2e-5
-        },
-        0
-      )
-      deviance(values)
-      found <- cpp_likelihood_derivatives(likelihood, conjugate_runtime())
-      expect_close(found$trace - found$quadratic, numeric, 1e-6)
+      near <- function(step) objective_values(objective, t(t + diag(step, length(t))))
+      found <- cpp_gp_mode(objective, t, Inf, function() NULL, conjugate_runtime())
+      expect_close(found$gradient, (near(1e-5) - near(-1e-5)) / 2e-5, 1e-6)
     }
   }
 })

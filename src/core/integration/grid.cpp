@@ -85,7 +85,7 @@ Panels bounds(const std::vector<Panel>& panels) {
   return out;
 }
 
-void evaluate(const std::function<Array(const Array&)>& log_density, std::vector<Panel>& panels) {
+void evaluate(const LogDensity1d& log_density, std::vector<Panel>& panels) {
   std::vector<Panel> fresh;
   std::copy_if(panels.begin(), panels.end(), std::back_inserter(fresh),
                [](const Panel& panel) { return !panel.evaluated; });
@@ -116,8 +116,7 @@ Rule quadrature_rule(const Panels& panels) {
   return rule;
 }
 
-std::optional<Panels> find_mass(const std::function<Array(const Array&)>& log_density, double lower,
-                                double upper) {
+std::optional<Panels> find_mass(const LogDensity1d& log_density, double lower, double upper) {
   std::vector<Panel> panels;
   const auto count = static_cast<Index>((upper - lower) / kWidth) + 4;
   for (Index i = 0; i < count; ++i) {
@@ -159,6 +158,48 @@ std::optional<Panels> find_mass(const std::function<Array(const Array&)>& log_de
     panels = std::move(next);
   }
   return std::nullopt;
+}
+
+Quadrature integrate_panels(const LogDensity1d& log_density, const Panels& panels) {
+  Rule rule = quadrature_rule(panels);
+  const Array values = log_density(rule.node);
+  const double top = values.maxCoeff();
+  rule.weight *= (values - top).exp();
+  const double total = rule.weight.sum();
+  return {{rule.node, rule.weight / total}, top + std::log(total)};
+}
+
+// Narrow cells take their mass by Simpson's rule, and within one the log density is a straight
+// line.
+Array draw_from_panels(const LogDensity1d& log_density, const Panels& panels,
+                       const Array& uniforms) {
+  constexpr Index kCells = 32;
+  constexpr Index kPoints = 2 * kCells + 1;
+  Array at(kPoints * panels.lower.size());
+  for (Index i = 0; i < panels.lower.size(); ++i)
+    at.segment(kPoints * i, kPoints).setLinSpaced(panels.lower(i), panels.upper(i));
+  Array values = log_density(at).max(-1e300);
+  values -= values.maxCoeff();
+  const Array density = values.exp();
+  const auto first_point = [](Index cell) { return cell / kCells * kPoints + cell % kCells * 2; };
+  std::vector<double> below{0};
+  for (Index cell = 0; cell < kCells * panels.lower.size(); ++cell) {
+    const Index k = first_point(cell);
+    below.push_back(below.back() +
+                    (at(k + 2) - at(k)) * (density(k) + 4 * density(k + 1) + density(k + 2)));
+  }
+  return uniforms.unaryExpr([&](double uniform) {
+    const double target = uniform * below.back();
+    const Index cell = std::lower_bound(below.begin(), below.end(), target) - below.begin() - 1;
+    const Index k = first_point(cell);
+    const double within = (target - below[cell]) / (below[cell + 1] - below[cell]);
+    return at(k) + (at(k + 2) - at(k)) * tilted_quantile(within, values(k + 2) - values(k));
+  });
+}
+
+double tilted_quantile(double probability, double rise) {
+  rise = std::clamp(rise, -500.0, 500.0);
+  return std::abs(rise) < 1e-8 ? probability : std::log1p(probability * std::expm1(rise)) / rise;
 }
 
 }  // namespace conjugate

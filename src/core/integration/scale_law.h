@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cmath>
+#include <optional>
 
 namespace conjugate {
 
@@ -20,11 +21,27 @@ struct ScaleLaw {
     return -std::abs(u) - std::log1p(std::exp(-2 * std::abs(u)));
   }
 
+  // Its first derivative, and minus its second.
+  double slope(double t) const {
+    const double u = power * t - location;
+    return power * (shape > 0 ? shape - std::exp(u) : -std::tanh(u));
+  }
+  double curvature(double t) const {
+    const double u = power * t - location;
+    return power * power * (shape > 0 ? std::exp(u) : 1 - std::pow(std::tanh(u), 2));
+  }
+
   double log_constant() const {
     constexpr double kLogHalfPi = 0.45158270528945486473;
     if (power == 0) return 0;
     return std::log(std::abs(power)) - (shape > 0 ? std::lgamma(shape) : kLogHalfPi);
   }
+};
+
+// A positive parameter that is fixed at `value`, or has a law whose mode is `value`.
+struct Hyperparameter {
+  double value;
+  std::optional<ScaleLaw> law;
 };
 
 }  // namespace conjugate

@@ -3,7 +3,8 @@
 #pragma once
 
 #include "data/columns.h"
-#include "models/ridge_model.h"
+#include "data/summary.h"
+#include "models/linear_model.h"
 #include "models/subsets.h"
 
 namespace conjugate {

@@ -9,12 +9,13 @@
 namespace conjugate {
 
 double factor_covariance(const Runtime& runtime, const Kernel& kernel, const Sites& sites,
-                         const Vector& noise, Index known, MatrixRef factor) {
+                         const Vector& noise, const Array& least, Index known, MatrixRef factor) {
   const Index rest = sites.size() - known;
   for (int attempt = 0; attempt < 24; ++attempt) {
     const double jitter = attempt == 0 ? 0 : 1e-15 * std::pow(3, attempt - 1);
     covariance(runtime, kernel, sites, sites, known, true, factor.rightCols(rest));
-    factor.diagonal().tail(rest) = (1 + jitter) * factor.diagonal().tail(rest) + noise.tail(rest);
+    factor.diagonal().tail(rest) =
+        (1 + (least + jitter)) * factor.diagonal().tail(rest).array() + noise.tail(rest).array();
     if (extend_cholesky(runtime, factor, known)) return jitter;
   }
   return std::numeric_limits<double>::infinity();

@@ -6,11 +6,11 @@
 namespace conjugate {
 
 // Completes the Cholesky factor of the kernel matrix plus diag(noise), whose leading `known`
-// columns are in `factor` already. If that fails, the least jitter that succeeds is added to the
-// new sites, as a share of each one's variance. Returns that share, or infinity if no small one
-// will do.
+// columns are in `factor` already. Each new site has the jitter `least`, as a share of its
+// variance. If that fails, they get the least further share that succeeds. Returns that share, or
+// infinity if no small one will do.
 double factor_covariance(const Runtime& runtime, const Kernel& kernel, const Sites& sites,
-                         const Vector& noise, Index known, MatrixRef factor);
+                         const Vector& noise, const Array& least, Index known, MatrixRef factor);
 
 // What the observations say, given R with R'R their covariance C.
 struct Conditioned {

@@ -6,7 +6,7 @@
 
 namespace conjugate {
 
-void leave_one_out(const Runtime& runtime, RidgeModel& solver, const Columns& x, const Vector& y,
+void leave_one_out(const Runtime& runtime, LinearModel& model, const Columns& x, const Vector& y,
                    const Vector& weights, const Nodes& nodes, MatrixRef out) {
   constexpr double kLogPi = 1.14472988584940017414;
   const bool known = !std::isfinite(nodes.df);
@@ -19,21 +19,22 @@ void leave_one_out(const Runtime& runtime, RidgeModel& solver, const Columns& x,
       (known ? -std::log(2.0) / 2 : -std::log(boost::math::tgamma_delta_ratio(df / 2, 0.5))) -
       kLogPi / 2;
   const Array log_weight = nodes.weight.log();
-  solver.for_each_misfit(
+  model.for_each_residual(
       runtime, x, y, weights, nodes,
-      [&](Index first, const Matrix& residual, const Matrix& freedom) {
+      [&](Index first, const Matrix& residual, const Matrix& unexplained) {
         for (Index i = 0; i < residual.rows(); ++i) {
-          const Array left = freedom.row(i);
+          const Array left = unexplained.row(i);
           const Array error = residual.row(i).transpose().array() / left;
           const Array precision = weights(first + i) * left;
-          const Array share = precision * error.square();
+          const Array own_squares = precision * error.square();
           const Array squares =
-              known ? nodes.variance : Array((nodes.df * nodes.variance - share).max(0));
-          const Array misfit = known ? Array(share / (2 * squares))
-                                     : Array((df + 1) / 2 * (share / squares).log1p());
-          const Array surprise = log_weight - constant - (precision / squares).log() / 2 + misfit;
-          const double top = surprise.maxCoeff();
-          const Array relative = (surprise - top).exp();
+              known ? nodes.variance : Array((nodes.df * nodes.variance - own_squares).max(0));
+          const Array log_kernel = known ? Array(own_squares / (2 * squares))
+                                         : Array((df + 1) / 2 * (own_squares / squares).log1p());
+          const Array log_ratio =
+              log_weight - constant - (precision / squares).log() / 2 + log_kernel;
+          const double top = log_ratio.maxCoeff();
+          const Array relative = (log_ratio - top).exp();
           out(first + i, 0) = y(first + i) - (relative * error).sum() / relative.sum();
           out(first + i, 1) = -top - std::log(relative.sum());
         }

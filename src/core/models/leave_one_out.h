@@ -1,7 +1,7 @@
 // Exact leave-one-out predictions, for a posterior that is a mixture over nodes.
 #pragma once
 
-#include "models/ridge_model.h"
+#include "models/linear_model.h"
 
 namespace conjugate {
 
@@ -12,7 +12,7 @@ namespace conjugate {
 // At one node, leaving a row out divides its residual by 1 - leverage, and takes one degree of
 // freedom and the row's share from the sum of squares. Over nodes, 1 / density has the posterior's
 // weights.
-void leave_one_out(const Runtime& runtime, RidgeModel& solver, const Columns& x, const Vector& y,
+void leave_one_out(const Runtime& runtime, LinearModel& model, const Columns& x, const Vector& y,
                    const Vector& weights, const Nodes& nodes, MatrixRef out);
 
 }  // namespace conjugate

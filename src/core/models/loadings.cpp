@@ -88,6 +88,18 @@ Loadings Loader::of_rows(const Runtime& runtime, const Matrix& x) const {
   return out;
 }
 
+LeastSquaresRows Loader::least_squares(const Runtime& runtime, const Matrix& x, const Vector& y,
+                                       const Vector& weights) const {
+  const Loadings rows = of_rows(runtime, x);
+  const Matrix direction =
+      rows.spectral * spectrum_.values().cwiseSqrt().cwiseInverse().asDiagonal();
+  const Array unexplained =
+      1 - weights.array() * (row_squares(rows.free) + row_squares(direction)).array();
+  const Array residual = y - rows.centre - product(runtime, direction, spectrum_.response());
+  const auto inexact = unexplained > 1e-10;
+  return {inexact.select(residual, 0), inexact.select(unexplained, 0), direction};
+}
+
 // The second projection removes the first one's error.
 Matrix Loader::outside(const Runtime& runtime, const Matrix& shrunk) const {
   Matrix out = shrunk;

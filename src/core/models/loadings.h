@@ -19,6 +19,14 @@ struct Loadings {
   Indices unidentified;
 };
 
+// Rows that the model has learnt from, under least squares. A row that the columns can fit exactly
+// has zeros for its residual and for 1 less its leverage.
+struct LeastSquaresRows {
+  Vector residual;
+  Vector unexplained;  // 1 - leverage
+  Matrix direction;    // the row of U, over the root of its weight
+};
+
 class Loader {
  public:
   // All four must outlive it. `centre` is beta at z = 0.
@@ -36,6 +44,9 @@ class Loader {
 
   // Of single coefficients: `centre`, `free`, `spectral` and `outside`.
   Loadings of_coefficients(const Runtime& runtime, const Indices& coefficients) const;
+
+  LeastSquaresRows least_squares(const Runtime& runtime, const Matrix& x, const Vector& y,
+                                 const Vector& weights) const;
 
   // The part of each row outside the span of V.
   Matrix outside(const Runtime& runtime, const Matrix& shrunk) const;

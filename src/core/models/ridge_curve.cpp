@@ -87,9 +87,8 @@ std::optional<RidgePoint> ridge_point(const Runtime& runtime, Matrix gram, const
   if (!extend_cholesky(runtime, gram, 0)) return std::nullopt;
   Vector solved = response;
   solve_upper_vector(*runtime.routines, gram, Use::kTransposed, solved);
-  const RidgeCurve::Terms terms{
-      Array::Constant(1, (gram.diagonal().array().square() / lambda).log().sum()),
-      Array::Constant(1, residual + lambda * solved.squaredNorm())};
+  const GaussianTerms terms{(gram.diagonal().array().square() / lambda).log().sum(),
+                            residual + lambda * solved.squaredNorm()};
   solve_upper_vector(*runtime.routines, gram, Use::kAsIs, solved);
   return RidgePoint{terms, solved};
 }

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "linalg/tridiagonal.h"
+#include "models/evidence.h"
 
 namespace conjugate {
 
@@ -42,7 +43,7 @@ struct RidgeCurve {
 
 // The same at one lambda, which needs no tridiagonal form.
 struct RidgePoint {
-  RidgeCurve::Terms terms;
+  GaussianTerms terms;
   Vector solved;
 };
 

@@ -69,7 +69,7 @@ void RidgeModel::find_curve(const Runtime& runtime) {
   if (curve_.exceeds(
           std::max(kWellConditioned * curve_.largest(), reduction_.rounding.squaredNorm())))
     return;
-  ensure_spectrum(runtime);
+  spectrum(runtime);
   basis_.reset();
   const Index links = std::max(spectrum_->values().size() - 1, Index{0});
   curve_ = {spectrum_->values(), Vector::Zero(links), spectrum_->response(), spectrum_->residual()};
@@ -85,19 +85,20 @@ const Reduction& RidgeModel::whole_reduction(const Runtime& runtime) {
   return reduction_;
 }
 
-void RidgeModel::ensure_spectrum(const Runtime& runtime) {
+const Spectrum& RidgeModel::spectrum(const Runtime& runtime) {
   reduction_.ensure_inverse(runtime);
-  if (spectrum_) return;
+  if (spectrum_) return *spectrum_;
   if (basis_) {
     spectrum_.emplace(runtime, reduction_, *basis_);
   } else {
     spectrum_.emplace(runtime, reduction_, TridiagonalBasis(runtime, gram_));
     gram_ = Matrix();
   }
+  return *spectrum_;
 }
 
 Loader RidgeModel::new_loader(const Runtime& runtime) {
-  ensure_spectrum(runtime);
+  spectrum(runtime);
   return {prior_, reduction_, *spectrum_, centre_};
 }
 
@@ -117,6 +118,29 @@ Matrix RidgeModel::to_coefficients(const Runtime& runtime, Matrix free,
                                 to_coordinates(runtime, reduction_, std::move(free), shrunk));
 }
 
+Matrix RidgeModel::coefficients(const Runtime& runtime, Matrix free, const Matrix& shrunk) const {
+  return to_coefficients(runtime, std::move(free), shrunk).rowwise() + centre_.transpose();
+}
+
+std::vector<GaussianTerms> RidgeModel::terms(const Runtime& /*runtime*/,
+                                             const Matrix& lambda) const {
+  if (point_) return std::vector<GaussianTerms>(lambda.rows(), point_->terms);
+  const RidgeCurve::Terms found = curve_.terms(lambda.col(0));
+  std::vector<GaussianTerms> out(lambda.rows());
+  for (Index k = 0; k < lambda.rows(); ++k) out[k] = {found.log_determinant(k), found.squares(k)};
+  return out;
+}
+
+// The curve is smooth and takes several values in one pass, so its slopes are central differences.
+Expansion RidgeModel::expand(const Runtime& runtime, const Vector& lambda) const {
+  constexpr double kStep = 1e-4;
+  const std::vector<GaussianTerms> near =
+      terms(runtime, lambda(0) * Eigen::Vector3d(std::exp(-kStep), 1, std::exp(kStep)));
+  const GaussianTerms slopes{(near[2].log_determinant - near[0].log_determinant) / (2 * kStep),
+                             (near[2].squares - near[0].squares) / (2 * kStep)};
+  return {near[1], [slopes](const Runtime&) { return std::vector<GaussianTerms>{slopes}; }};
+}
+
 // The posterior mean of z, in the coordinates of the curve.
 Vector RidgeModel::dual_mean(double lambda) const {
   if (point_) return point_->solved;
@@ -133,14 +157,13 @@ Matrix RidgeModel::from_dual(const Runtime& runtime, Matrix dual) const {
   } else {
     spectrum_->add_expanded(runtime, 1, dual.transpose(), z);
   }
-  const Matrix no_noise = Matrix::Zero(z.rows(), length(reduction_.free));
-  return to_coefficients(runtime, no_noise, z).rowwise() + centre_.transpose();
+  return coefficients(runtime, Matrix::Zero(z.rows(), length(reduction_.free)), z);
 }
 
 Vector RidgeModel::mean(const Runtime& runtime, const Nodes& nodes) const {
   Vector average = Vector::Zero(curve_.diagonal.size());
   for (Index k = 0; k < nodes.weight.size(); ++k)
-    average += nodes.weight(k) * dual_mean(nodes.lambda(k));
+    average += nodes.weight(k) * dual_mean(nodes.lambda(k, 0));
   return from_dual(runtime, average).transpose();
 }
 
@@ -154,7 +177,7 @@ void RidgeModel::row_components(const Runtime& runtime, const Columns& x, const 
                                 Components out) {
   Loader loader = new_loader(runtime);
   loader.expect(runtime, x);
-  const Gains gains(*spectrum_, nodes.lambda);
+  const Gains gains(*spectrum_, nodes.lambda.col(0));
   parallel_ranges(
       runtime, x.rows(), block_height(), flops_per_row(),
       [&](Index first, Index count, const Runtime& inner) {
@@ -167,38 +190,36 @@ void RidgeModel::row_components(const Runtime& runtime, const Columns& x, const 
       });
 }
 
-// Each is its value at lambda = 0, which is zero for a row that the columns can fit exactly, plus
-// what shrinkage gives back. Subtracting the fit at a small lambda would cancel instead.
-void RidgeModel::for_each_misfit(
-    const Runtime& runtime, const Columns& x, const Vector& y, const Vector& weights,
-    const Nodes& nodes, const std::function<void(Index, const Matrix&, const Matrix&)>& visit) {
+// Each is its value under least squares, plus a sum over the eigenvalues d of terms in
+// lambda / (d + lambda). Subtracting the fit itself would cancel at a small lambda.
+void RidgeModel::for_each_residual(const Runtime& runtime, const Columns& x, const Vector& y,
+                                   const Vector& weights, const Nodes& nodes,
+                                   const ResidualVisitor& visit) {
   Loader loader = new_loader(runtime);
   loader.expect(runtime, x);
-  const Gains gains(*spectrum_, nodes.lambda);
-  const Matrix returned = gains.variance * nodes.lambda.matrix().asDiagonal();
-  const Vector unit = spectrum_->values().cwiseSqrt().cwiseInverse();
+  const Gains gains(*spectrum_, nodes.lambda.col(0));
+  const Matrix shrinkage = gains.variance * nodes.lambda.col(0).asDiagonal();
   parallel_ranges(
       runtime, x.rows(), block_height(),
       flops_per_row() + 500.0 * static_cast<double>(nodes.lambda.size()),
       [&](Index first, Index count, const Runtime& inner) {
-        const Loadings rows = loader.of_rows(inner, x.block(first, count));
         const Vector weight = weights.segment(first, count);
-        const Matrix direction = rows.spectral * unit.asDiagonal();
-        const Matrix fit = direction * spectrum_->response().asDiagonal();
-        const Array freedom =
-            1 - weight.array() * (row_squares(rows.free) + row_squares(direction)).array();
-        const Array residual = y.segment(first, count) - rows.centre - fit.rowwise().sum();
-        const auto is_free = freedom > 1e-10;
-        visit(first, product(inner, fit, returned).colwise() + is_free.select(residual, 0).matrix(),
-              product(inner, weight.asDiagonal() * direction.cwiseAbs2(), returned).colwise() +
-                  is_free.select(freedom, 0).matrix());
+        const LeastSquaresRows rows =
+            loader.least_squares(inner, x.block(first, count), y.segment(first, count), weight);
+        visit(
+            first,
+            product(inner, rows.direction * spectrum_->response().asDiagonal(), shrinkage)
+                    .colwise() +
+                rows.residual,
+            product(inner, weight.asDiagonal() * rows.direction.cwiseAbs2(), shrinkage).colwise() +
+                rows.unexplained);
       });
 }
 
 void RidgeModel::coefficient_components(const Runtime& runtime, const Indices& coefficients,
                                         const Nodes& nodes, Components out) {
   const Loader loader = new_loader(runtime);
-  const Gains gains(*spectrum_, nodes.lambda);
+  const Gains gains(*spectrum_, nodes.lambda.col(0));
   parallel_ranges(runtime, length(coefficients), 128, flops_per_row(),
                   [&](Index first, Index count, const Runtime& inner) {
                     const auto from = coefficients.begin() + first;
@@ -210,10 +231,10 @@ void RidgeModel::coefficient_components(const Runtime& runtime, const Indices& c
 // The mean of the conditional covariances plus the covariance of the conditional means.
 void RidgeModel::covariance(const Runtime& runtime, const Nodes& nodes, MatrixRef out) {
   const Loader loader = new_loader(runtime);
-  const Gains gains(*spectrum_, nodes.lambda);
+  const Gains gains(*spectrum_, nodes.lambda.col(0));
   const Vector weighted = nodes.weight * nodes.variance;
   const Vector within = product(runtime, gains.variance, weighted);
-  const double beyond = spectrum_->is_deficient() ? (weighted.array() / nodes.lambda).sum() : 0;
+  const double beyond = spectrum_->is_deficient() ? (weighted.array() / gains.lambda).sum() : 0;
   const Vector average = product(runtime, gains.mean, nodes.weight.matrix());
   const Matrix between =
       (gains.mean.colwise() - average) * nodes.weight.sqrt().matrix().asDiagonal();
@@ -243,7 +264,7 @@ void RidgeModel::covariance(const Runtime& runtime, const Nodes& nodes, MatrixRe
 
 void RidgeModel::draw(const Runtime& runtime, const Nodes& nodes, std::uint64_t seed,
                       bool as_factored, MatrixRef out) {
-  ensure_spectrum(runtime);
+  spectrum(runtime);
   const Index rank = spectrum_->values().size();
   parallel_ranges(
       runtime, out.rows(), block_height(), flops_per_row() + 100.0 * static_cast<double>(size()),
@@ -254,7 +275,7 @@ void RidgeModel::draw(const Runtime& runtime, const Nodes& nodes, std::uint64_t 
           variance(i) *= nodes.df / (2 * random.gamma(nodes.df / 2));
         }
         const Array sigma = variance.sqrt();
-        const Array lambda = nodes.lambda.segment(first, count);
+        const Array lambda = nodes.lambda.col(0).segment(first, count);
 
         // z is a draw from its prior, with the part that the data inform replaced. That part's
         // normals are projected from z's own, so that they do not depend on the choice of V.
@@ -280,8 +301,7 @@ void RidgeModel::draw(const Runtime& runtime, const Nodes& nodes, std::uint64_t 
         const Matrix free_noise =
             sigma.matrix().asDiagonal() * random.normals(count, length(reduction_.free));
         Matrix free = reduction_.free_deviations(inner, free_noise, as_factored);
-        out.block(first, 0, count, size()) =
-            to_coefficients(inner, std::move(free), shrunk).rowwise() + centre_.transpose();
+        out.block(first, 0, count, size()) = coefficients(inner, std::move(free), shrunk);
         out.col(size()).segment(first, count) = variance;
       });
 }

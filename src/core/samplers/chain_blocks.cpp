@@ -74,9 +74,7 @@ void Chain::draw_all_through_kernel(const Runtime& runtime) {
   const auto log_likelihood = [&](double scale, double variance) {
     if (!(lambda(scale, variance) > floor)) return -std::numeric_limits<double>::infinity();
     const RidgeCurve::Terms terms = curve.terms(Array::Constant(1, lambda(scale, variance)));
-    return -(terms.log_determinant(0) + model_.df * variance +
-             terms.squares(0) * std::exp(-variance)) /
-           2;
+    return model_.evidence.given({terms.log_determinant(0), terms.squares(0)}, std::exp(variance));
   };
   for (int round = 0; round < 2; ++round) {
     for (const Holding holding : {Holding::kRatio, Holding::kScale, Holding::kNoise})

@@ -9,19 +9,12 @@
 
 #include <optional>
 
-#include "integration/scale_law.h"
+#include "models/block_scale.h"
+#include "models/evidence.h"
 #include "models/reduction.h"
 #include "samplers/directions.h"
 
 namespace conjugate {
-
-enum class Family { kLasso, kHorseshoe };
-
-// A positive parameter that is fixed at `value`, or has a law and a typical `value`.
-struct Hyperparameter {
-  double value;
-  std::optional<ScaleLaw> law;
-};
 
 struct LocalScalePrior {
   Family family;
@@ -49,6 +42,7 @@ struct LocalScaleModel {
   Vector response;
   double residual;
   double df;  // rows, less flat coefficients
+  Evidence evidence{df};
 
   // One coordinate at a time mixes slowly on wide or collinear columns, so these get block moves.
   bool wide;

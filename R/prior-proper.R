@@ -1,6 +1,9 @@
-# Finds the cases in which an exact model has no posterior, and mends or refuses them.
+# Finds the cases in which a linear model has no posterior, and mends or refuses them.
 
 check_proper_prior <- function(prior, fit) {
+  if (is.null(fit$sigma2) && sum(is_flat(prior)) >= max(fit$summary$n, 1000) && !fit$prior_only) {
+    refuse_saturated(fit$summary$n, fit$design)
+  }
   if (!fit$prior_only || !is.null(fit$flat_allowed)) {
     return(invisible())
   }
@@ -33,41 +36,49 @@ refuse_saturated <- function(n, design) {
   ))
 }
 
-# Where the columns fit y exactly, the likelihood need not vanish as the noise does. It then grows
-# like (lambda or sigma^2)^(-unused / 2), which the prior's tail must outweigh.
-is_improper <- function(model) {
-  curve <- model$curve
-  if (curve$residual > 0 || !is.null(model$noise$known) || isTRUE(model$noise$df > 0)) {
-    return(FALSE)
+# The core's facts about a model, with `df`: its rows less its flat coefficients.
+checked_facts <- function(model, prior, fit) {
+  facts <- cpp_model_facts(model)
+  if (any(prior$mixed[facts$aliased])) {
+    refuse(c(
+      "The prior's matrix leaves a combination of coefficients flat that the data cannot
+      determine.",
+      i = "Drop a redundant column, such as the intercept beside a basis that sums to one, or
+      penalise that combination."
+    ))
   }
-  grid <- model$grid
-  unused <- model$df - length(curve$diagonal)
-  all_explained <- all(curve$response == 0)
-  if (identical(grid$name, "sigma2")) {
-    (model$prior$absolute || all_explained) &&
-      law_decay(grid$law, -1) <= (if (model$prior$absolute) unused else model$df) / 2
-  } else {
-    all_explained ||
-      !is.null(grid) &&
-        law_decay(grid$law, -sign(grid$lambda_power)) <= abs(grid$lambda_power) * unused / 2
+  facts$df <- (if (fit$prior_only) 0 else fit$summary$n) - facts$flat
+  if (is.null(fit$sigma2) && facts$df == 0) {
+    refuse_saturated(fit$summary$n, fit$design)
   }
+  facts
 }
 
-with_proper_noise <- function(model, fit, summary) {
-  if (is.null(fit$sigma2) && model$df == 0) {
-    refuse_saturated(summary$n, fit$design)
+# Whether the columns fit y exactly, and the prior lets sigma fall to nothing.
+can_collapse <- function(sigma2, facts) {
+  facts$residual == 0 && facts$df > 0 && !is.numeric(sigma2) && !inherits(sigma2, "hyper_inv_chisq")
+}
+
+# As sigma falls with a block's scale held, the likelihood of an exact fit grows by one power of
+# 1 / sigma for each row that the columns do not need. The priors' tails must outweigh that.
+is_improper <- function(prior, sigma2, facts) {
+  if (!can_collapse(sigma2, facts)) {
+    return(FALSE)
   }
-  if (!is_improper(model) || all(is_flat(model$prior)) && is.null(model$grid)) {
-    return(model)
+  noise_decay <- if (is.null(sigma2)) 0 else 2 * law_decay(hyper_law(sigma2, 1 / 2), -1)
+  if (facts$explained == 0) {
+    return(noise_decay <= facts$df)
   }
-  substitute <- substitute_noise_prior(fit$sigma2, summary)
-  model[c("noise", "grid")] <- noise_model(
-    substitute,
-    model$prior,
-    if (is.list(model$prior$lambda)) model$grid
-  )
-  model$sigma2 <- substitute
-  model
+  block_decay <- function(block) {
+    if (block$noise_power == 0) {
+      0
+    } else if (is_estimated(block)) {
+      block$noise_power * law_decay(block$theta$law, block$theta_power) / abs(block$theta_power)
+    } else {
+      Inf
+    }
+  }
+  noise_decay + min(vapply(prior$blocks, block_decay, 0)) <= facts$df - facts$rank
 }
 
 # The weak proper prior that replaces 1 / sigma^2 when that gives no posterior.
