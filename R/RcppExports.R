@@ -17,12 +17,20 @@ cpp_averaged_components <- function(averaged, columns, runtime) {
     .Call(`_conjugate_cpp_averaged_components`, averaged, columns, runtime)
 }
 
-cpp_averaged_within <- function(averaged, weights, runtime) {
-    .Call(`_conjugate_cpp_averaged_within`, averaged, weights, runtime)
+cpp_averaged_within <- function(averaged, runtime) {
+    .Call(`_conjugate_cpp_averaged_within`, averaged, runtime)
 }
 
-cpp_averaged_draws <- function(averaged, which, columns, seed) {
-    .Call(`_conjugate_cpp_averaged_draws`, averaged, which, columns, seed)
+cpp_averaged_draws <- function(averaged, which, columns, seed, runtime) {
+    .Call(`_conjugate_cpp_averaged_draws`, averaged, which, columns, seed, runtime)
+}
+
+cpp_averaged_g_density <- function(averaged, t, runtime) {
+    .Call(`_conjugate_cpp_averaged_g_density`, averaged, t, runtime)
+}
+
+cpp_averaged_g_panels <- function(averaged, runtime) {
+    .Call(`_conjugate_cpp_averaged_g_panels`, averaged, runtime)
 }
 
 cpp_builds <- function() {
@@ -61,6 +69,10 @@ cpp_ridge_model <- function(summary, prior, only_lambda, runtime) {
     .Call(`_conjugate_cpp_ridge_model`, summary, prior, only_lambda, runtime)
 }
 
+cpp_block_model <- function(summary, prior, runtime) {
+    .Call(`_conjugate_cpp_block_model`, summary, prior, runtime)
+}
+
 cpp_model_facts <- function(model) {
     .Call(`_conjugate_cpp_model_facts`, model)
 }
@@ -81,8 +93,8 @@ cpp_least_squares <- function(x, y, runtime) {
     .Call(`_conjugate_cpp_least_squares`, x, y, runtime)
 }
 
-cpp_whitening_transform <- function(model, intercept, runtime) {
-    .Call(`_conjugate_cpp_whitening_transform`, model, intercept, runtime)
+cpp_whitening_transform <- function(model, runtime) {
+    .Call(`_conjugate_cpp_whitening_transform`, model, runtime)
 }
 
 cpp_model_mean <- function(model, nodes, runtime) {
@@ -225,15 +237,19 @@ cpp_lasso_path <- function(summary, prior, lambda, relative, runtime) {
     .Call(`_conjugate_cpp_lasso_path`, summary, prior, lambda, relative, runtime)
 }
 
-cpp_integrate_scales <- function(model, posterior, runtime) {
-    .Call(`_conjugate_cpp_integrate_scales`, model, posterior, runtime)
+cpp_integrate_scales <- function(model, posterior, control, runtime) {
+    .Call(`_conjugate_cpp_integrate_scales`, model, posterior, control, runtime)
 }
 
 cpp_given_scales <- function(model, posterior, points, runtime) {
     .Call(`_conjugate_cpp_given_scales`, model, posterior, points, runtime)
 }
 
-cpp_draw_scales <- function(model, posterior, uniforms, runtime) {
-    .Call(`_conjugate_cpp_draw_scales`, model, posterior, uniforms, runtime)
+cpp_draw_from_grid <- function(model, posterior, uniforms, runtime) {
+    .Call(`_conjugate_cpp_draw_from_grid`, model, posterior, uniforms, runtime)
+}
+
+cpp_spread_over_cells <- function(integral, values, resolution) {
+    .Call(`_conjugate_cpp_spread_over_cells`, integral, values, resolution)
 }
 

@@ -2,6 +2,7 @@
 
 #' @export
 fit_posterior.model_space <- function(prior, fit) {
+  check_own_method(fit$control, "An average integrates each model's g on a grid.")
   summary <- fit$summary
   control <- list()
   if (length(prior$log_prior) > 31 || length(prior$terms) > 63) {
@@ -10,7 +11,7 @@ fit_posterior.model_space <- function(prior, fit) {
   }
   model <- c(
     cpp_average(prior, summary, control, conjugate_runtime()),
-    list(space = prior, key = new_cache_key(), scales = "sigma2")
+    list(space = prior, key = new_cache_key(), scales = c("sigma2", if (!is.null(prior$g$law)) "g"))
   )
   model$sampled <- length(control) > 0
   colnames(model$diagnostics) <- c("rhat", "ess_bulk", "ess_tail")
@@ -26,20 +27,16 @@ fit_posterior.model_space <- function(prior, fit) {
   model$diagnostics <- NULL
 
   p <- length(fit$design$names)
-  slopes <- prior$g /
-    (1 + prior$g) *
-    model$least_squares *
-    summary$spread[p + 1] /
-    column_norms(summary, TRUE)[-1]
+  slopes <- model$slopes * summary$spread[p + 1] / column_norms(summary, TRUE)[-1]
+  model$slopes <- NULL
   model$coefficients <- c(summary$mean[p + 1] - sum(summary$mean[2:p] * slopes), slopes)
-  model$nodes <- list(weight = model$sample$weight / sum(model$sample$weight), df = summary$n - 1)
-  model$nodes$variance <- averaged_models(model, summary)$variance
+  model$nodes <- c(averaged_models(model, summary)[c("variance", "weight")], df = summary$n - 1)
   model$sigma <- exp(sum(model$nodes$weight * log(model$nodes$variance)) / 2)
   structure(model, class = c("averaged_posterior", "linear_posterior"))
 }
 
 averaged_models <- function(model, summary) {
-  cached(model$key, cpp_averaged(model$space, summary, model$sample$terms, conjugate_runtime()))
+  cached(model$key, cpp_averaged(model$space, summary, model$sample, conjugate_runtime()))
 }
 
 averaged_of <- function(fit) {
@@ -67,24 +64,41 @@ component_count.averaged_posterior <- function(fit) {
 posterior_covariance.averaged_posterior <- function(fit) {
   nodes <- fit$posterior$nodes
   gaps <- coefficient_marginals(fit, seq_along(fit$coefficients))$location - fit$coefficients
-  within <- cpp_averaged_within(
-    averaged_of(fit),
-    nodes$weight * nodes$variance,
-    conjugate_runtime()
-  )
+  within <- cpp_averaged_within(averaged_of(fit), conjugate_runtime())
   ifelse(within == 0, 0, within * t_variance(nodes$df)) + multiply(gaps, nodes$weight * t(gaps))
 }
 
 #' @export
 posterior_draws.averaged_posterior <- function(fit, n, seed, listed) {
-  weight <- fit$posterior$nodes$weight
-  which <- pmin(findInterval(cpp_uniforms(n, seed), cumsum(weight)) + 1L, length(weight))
-  cpp_averaged_draws(averaged_of(fit), which, length(fit$coefficients) + 1, seed)
+  which <- weighted_picks(fit$posterior$sample$weight, cpp_uniforms(n, seed))
+  cpp_averaged_draws(
+    averaged_of(fit),
+    which,
+    length(parameter_names(fit)),
+    seed,
+    conjugate_runtime()
+  )
 }
 
 #' @export
 scale_distributions.averaged_posterior <- function(fit) {
-  list(sigma2 = inv_chisq_mixture(fit$posterior$nodes))
+  c(
+    list(sigma2 = inv_chisq_mixture(fit$posterior$nodes)),
+    if ("g" %in% scale_labels(fit)) list(g = do.call(grid_distribution, g_grid(fit)))
+  )
+}
+
+#' @export
+scale_density.averaged_posterior <- function(fit, name) {
+  do.call(grid_density, c(g_grid(fit), name = name))
+}
+
+g_grid <- function(fit) {
+  averaged <- averaged_of(fit)
+  list(
+    panels = cpp_averaged_g_panels(averaged, conjugate_runtime()),
+    log_density = function(t) cpp_averaged_g_density(averaged, t, conjugate_runtime())
+  )
 }
 
 #' @export
@@ -106,11 +120,14 @@ conditional_mode.averaged_posterior <- function(fit, scales) {
 
 # Of the model with the intercept alone.
 null_evidence <- function(summary) {
-  ends <- c(1, length(summary$mean))
-  summary[c("mean", "spread")] <- lapply(summary[c("mean", "spread")], `[`, ends)
-  summary[c("factor", "sparse")] <- list(rbind(summary$spread), NULL)
   design <- list(names = "(Intercept)")
-  fit <- list(summary = summary, design = design, prior_only = FALSE, control = mcmc_control())
+  fit <- list(
+    summary = summary_of_columns(summary, 1),
+    design = design,
+    prior_only = FALSE,
+    control = mcmc_control()
+  )
+  fit$seed <- c(0, 0)
   fit_posterior(resolve_prior(prior_flat(), design, summary), fit)$log_evidence
 }
 

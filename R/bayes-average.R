@@ -7,11 +7,11 @@
 #'
 #' Up to 30 free terms, every model is visited, so the inclusion probabilities, `coef()`, the
 #' predicted means and [log_evidence()] are exact. Intervals, variances and draws come from a
-#' weighted sample of 4,096 models that holds all the likely ones; they are exact up to 12 terms.
+#' weighted sample of 4,096 models that holds all the likely ones; up to 12 terms that is all of them.
 #' Beyond 30 terms the models are sampled. Models with more than \eqn{n - 2} columns are left out.
 #'
 #' @inheritParams bayes_lm
-#' @param prior A [prior_g()] with a fixed `g`.
+#' @param prior A [prior_g()]. A prior on `g` is integrated out in each model.
 #' @param model_prior A string: `"beta-binomial"` makes each number of terms equally likely, and
 #'   `"uniform"` each model.
 #' @param force A one-sided formula or character vector of terms that every model has.
@@ -42,12 +42,7 @@ bayes_average <- function(
   control = mcmc_control(),
   ...
 ) {
-  check_that(
-    inherits(prior, "prior_g") && !is_hyper(prior$g),
-    prior,
-    "prior",
-    "prior_g() with a fixed g"
-  )
+  check_that(inherits(prior, "prior_g"), prior, "prior", "a prior_g()")
   model_prior <- check_choice(model_prior, c("beta-binomial", "uniform"), "model_prior")
   if (rlang::is_formula(force, lhs = FALSE)) {
     force <- labels(stats::terms(force))
@@ -184,7 +179,12 @@ resolve_prior.prior_average <- function(prior, design, summary) {
     cpp_log_model_counts(terms, conjugate_runtime())
   }
   structure(
-    list(terms = terms, n = summary$n, g = prior$g %||% summary$n, log_prior = -log_counts),
+    list(
+      terms = terms,
+      n = summary$n,
+      g = hyperparameter(given_g(prior$g, summary$n), 1 / 2),
+      log_prior = -log_counts
+    ),
     class = "model_space"
   )
 }

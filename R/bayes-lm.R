@@ -1,18 +1,16 @@
 #' Bayesian linear regression
 #'
-#' Fits \eqn{y \sim N(X\beta, \sigma^2 / w)} with the interface of [lm()]. Under every Gaussian
-#' prior the posterior is exact: in closed form, or with one scale parameter integrated out on an
-#' adaptive grid. No summary of such a fit has Monte Carlo error. Under [prior_lasso()] and
-#' [prior_horseshoe()] it is sampled, by default until the chains have converged.
+#' Fits \eqn{y \sim N(X\beta, \sigma^2 / w)} with the interface of [lm()]. Under Gaussian priors
+#' the coefficients are integrated out in closed form. One or two scale parameters are then integrated
+#' on a grid, with no Monte Carlo error, and more by a method that checks itself; see [mcmc_control()].
+#' Under [prior_lasso()] and [prior_horseshoe()] the posterior is sampled, by default until the chains
+#' have converged. [prior_terms()] gives each term a prior of its own.
 #'
 #' @section The noise variance:
 #' `sigma2 = NULL` is \eqn{p(\sigma^2) \propto 1/\sigma^2}. Where the columns can fit the response
 #' exactly, that may leave no proper posterior. The fit then uses
 #' `hyper_inv_chisq(1, var(y) / 100)` and says so. An exact fit under [prior_flat()] returns its
 #' coefficients with \eqn{\sigma = 0}.
-#'
-#' Under a Gaussian prior, an estimated \eqn{\lambda} can go with a known or inverse-\eqn{\chi^2}
-#' `sigma2`. Other pairs would need a two-dimensional grid, and are refused.
 #'
 #' @section The data:
 #' The fit refers to large columns without copying them, except those of a data.table. If they are
@@ -34,8 +32,8 @@
 #' @section Sparse matrices:
 #' With more rows than columns, a sparse `x` is read as it is into the usual small summary. With
 #' more columns than rows it is kept, and the ridge and normal priors, the lasso path and their
-#' verbs need only a few matrices of rows by rows. Three jobs work on a dense copy of a wide `x`:
-#' sampling, whose draws are about as large; a prior given by a matrix, or flat for many or
+#' verbs need only a few matrices of rows by rows. These jobs work on a dense copy of a wide `x`:
+#' sampling, whose draws are about as large; several lambdas; a prior given by a matrix, or flat for many or
 #' collinear columns; and a fit whose columns differ so much in scale that accuracy demands it,
 #' which standardising avoids.
 #'
@@ -52,7 +50,7 @@
 #' @param contrasts A named list of contrasts for factors, as in [model.matrix()].
 #' @param prior_only `TRUE` or `FALSE`: whether to ignore the response, so that every verb describes
 #'   the prior. The prior must be proper.
-#' @param control Settings from [mcmc_control()], which only the lasso and the horseshoe use.
+#' @param control Settings from [mcmc_control()], for the integrator or the sampler.
 #' @return A fit of class `bayes_lm`: plain data, which [saveRDS()] keeps whole.
 #' @seealso [summary.bayes_lm()], [coef.bayes_fit()], [predict.bayes_fit()], [draws()],
 #'   [lambda_posterior()], [log_evidence()], [add_data()] and [plot.bayes_fit()].

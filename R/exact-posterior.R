@@ -49,11 +49,7 @@ posterior_covariance.exact_posterior <- function(fit) {
 posterior_draws.exact_posterior <- function(fit, n, seed, listed) {
   posterior <- fit$posterior
   model <- model_of(fit)
-  t <- if (is.null(posterior$integral)) {
-    matrix(0, 1, 0)
-  } else {
-    cpp_draw_scales(model, posterior, cpp_uniforms(n, seed), conjugate_runtime())
-  }
+  t <- draw_scales(fit, model, n, seed)
   nodes <- cpp_given_scales(model, posterior, t, conjugate_runtime())
   at <- rep_len(seq_len(nrow(t)), n)
   nodes[c("lambda", "variance")] <- lapply(nodes[c("lambda", "variance")], take, at)
@@ -78,6 +74,13 @@ conditional_mode.exact_posterior <- function(fit, scales) {
 #' @export
 posterior_evidence.exact_posterior <- function(fit) {
   posterior <- fit$posterior
+  if (isTRUE(posterior$integral$method %in% c("mode", "variational"))) {
+    refuse(c(
+      "{.code method = {deparse(posterior$integral$method)}} does not integrate the scales out, so it
+      gives no evidence.",
+      i = "Fit again with the default {.fn mcmc_control}."
+    ))
+  }
   flat <- setdiff(which(is_flat(posterior$prior)), posterior$aliased)
   remedy <- "Use a prior that is proper for every slope, such as `prior_g()` or `prior_ridge()`."
   if (any(posterior$prior$mixed[flat])) {
@@ -88,9 +91,8 @@ posterior_evidence.exact_posterior <- function(fit) {
 
 #' @export
 held_out.exact_posterior <- function(fit, batches) {
-  # Leaving a row out can move the grid's mass to nodes that the full posterior neglects.
-  nodes <- if (is.null(fit$posterior$integral$panels)) fit$posterior$nodes else grid_nodes(fit)
-  join_batches(lapply(batches, function(rows) {
+  nodes <- held_out_nodes(fit, sum(vapply(batches, row_count, 0)))
+  out <- join_batches(lapply(batches, function(rows) {
     offset <- row_offset(fit, rows) %||% 0
     out <- cpp_leave_one_out(
       model_of(fit),
@@ -103,16 +105,20 @@ held_out.exact_posterior <- function(fit, batches) {
     out[, 1] <- out[, 1] + offset
     out
   }))
+  beyond <- which(out[, 3] > nodes$reach)
+  if (length(beyond) > 0) {
+    cli::cli_warn(c(
+      "Leaving out {some(batch_names(batches)[beyond])} moves the scales beyond the fit's points, so
+      the scores of these rows are too high.",
+      i = "Fit again without each, and predict it."
+    ))
+  }
+  out[, 1:2, drop = FALSE]
 }
 
 #' @export
 is_held_out_exact.exact_posterior <- function(fit) {
   TRUE
-}
-
-#' @export
-method_lines.exact_posterior <- function(fit) {
-  NULL
 }
 
 # For a model of one mean, the weight that its posterior gives to the data's.

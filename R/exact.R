@@ -12,23 +12,25 @@ fit_posterior.gaussian_prior <- function(prior, fit) {
   prior <- with_simplest_blocks(unclass(prior), fit$sigma2, summary$n)
   check_proper_prior(prior, fit)
   posterior <- list(prior = prior, noise = noise_prior(fit$sigma2, prior), key = new_cache_key())
-  if (length(integrated_names(posterior)) > 1) {
-    refuse(c(
-      "Estimating both {.arg {estimated_names(prior)}} and {.arg sigma2} needs a two-dimensional
-      grid under {.code {format(fit$sigma2 %||% 'prior_normal()')}}.",
-      i = "Fix one of them."
-    ))
-  }
   model <- linear_model(posterior, summary)
   facts <- checked_facts(model, prior, fit)
   # Least squares has an answer even for an exact fit, with sigma = 0.
-  least_squares <- all(is_flat(prior)) && length(integrated_names(posterior)) == 0
-  if (!least_squares && is_improper(prior, fit$sigma2, facts)) {
+  if (
+    is_improper(prior, fit$sigma2, facts) &&
+      !(all(is_flat(prior)) && length(integrated_names(posterior)) == 0)
+  ) {
     posterior$sigma2 <- substitute_noise_prior(fit$sigma2, summary)
     posterior$noise <- noise_prior(posterior$sigma2, prior)
   }
   posterior[c("df", "log_weight", "aliased")] <- list(facts$df, summary$log_weight, facts$aliased)
-  posterior <- c(posterior, integrate_scales(model, posterior))
+  found <- integrate_scales(model, posterior, fit)
+  # A response that one block fits exactly shows itself only as the noise falls to nothing.
+  if (is.null(posterior$sigma2) && has_collapsed(found, fit, facts)) {
+    posterior$sigma2 <- substitute_noise_prior(fit$sigma2, summary)
+    posterior$noise <- noise_prior(posterior$sigma2, prior)
+    found <- integrate_scales(model, posterior, fit)
+  }
+  posterior <- c(posterior, checked_integral(found, posterior, fit$control))
   posterior$coefficients <- cpp_model_mean(model, posterior$nodes, conjugate_runtime())
   posterior$sigma <- exp(sum(posterior$nodes$weight * log(posterior$nodes$variance)) / 2)
   posterior$scales <- c("sigma2", estimated_names(prior))
@@ -42,23 +44,16 @@ integrated_names <- function(posterior) {
   c(estimated_names(posterior$prior), if (!is.null(noise$law) && is.null(noise$df)) "sigma2")
 }
 
-integrate_scales <- function(model, posterior) {
-  found <- cpp_integrate_scales(model, posterior, conjugate_runtime())
-  if (is.null(found)) {
-    refuse(
-      "The posterior of {.arg {integrated_names(posterior)}} has a tail too heavy to integrate. Give
-      it a less vague prior."
-    )
-  }
-  found
-}
-
-# The core's model of a posterior's `prior`.
+# The core's model of a posterior's `prior`. The sampler has no `noise`, and needs no blocks from it.
 linear_model <- function(posterior, summary) {
   solve <- function() {
     prior <- posterior$prior
     only_lambda <- if (identical(prior$blocks, list(unit_scale))) 1
-    cpp_ridge_model(summary, prior, only_lambda, conjugate_runtime())
+    if (length(prior$blocks) > 1 && !is.null(posterior$noise)) {
+      cpp_block_model(summary, prior, conjugate_runtime())
+    } else {
+      cpp_ridge_model(summary, prior, only_lambda, conjugate_runtime())
+    }
   }
   # A small one is quicker to rebuild than to keep.
   if (length(summary$mean) < 16) solve() else cached(posterior$key, solve())

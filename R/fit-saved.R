@@ -27,9 +27,16 @@ opened <- function(x) {
   if (format == saved_format) x else `oldClass<-`(upgrade_format_2(unclass(x)), oldClass(x))
 }
 
-# Priors need no change: format 2 stored its default as `standardize = TRUE`, which keeps its meaning.
+# Format 2 stored its default scaling as `standardize = TRUE`, which keeps its meaning. Its default g was
+# the number of rows.
 upgrade_format_2 <- function(x) {
   x$format <- saved_format
+  if (inherits(x[["prior"]], c("prior_g", "prior_average"))) {
+    x$prior$g <- x$prior[["g"]] %||% "n"
+  }
+  if (!is.null(x$control)) {
+    x$control$method <- "auto"
+  }
   design <- x$design
   design$names <- make.unique(design$names)
   if (!is.null(design$terms)) {
@@ -76,6 +83,9 @@ upgrade_linear_2 <- function(posterior) {
       "noise_power"
     )])
   }
+  if (inherits(posterior, "averaged_posterior")) {
+    posterior$space$g <- hyperparameter(posterior$space$g)
+  }
   if (inherits(posterior, "exact_posterior")) {
     scale <- if (is.list(prior$lambda)) {
       theta <- list(value = exp(law_mode(prior$lambda$law)), law = prior$lambda$law)
@@ -85,7 +95,12 @@ upgrade_linear_2 <- function(posterior) {
     }
     scale$noise_power <- if (prior$absolute && any(prior$penalty > 0)) 0 else 1
     posterior$prior$blocks <- list(replace(unit_scale, names(scale), scale))
-    posterior$prior["transform"] <- list(dense_transform(prior$transform))
+    if (!is.null(prior$transform)) {
+      posterior$prior$transform <- list(
+        changed = seq_len(ncol(prior$transform)),
+        columns = prior$transform
+      )
+    }
     noise <- posterior$noise
     posterior$noise <- c(hyperparameter(noise$known, 1 / 2), noise[names(noise) != "known"])
     if (identical(posterior$grid$name, "sigma2") && !is.null(posterior$grid$law)) {

@@ -89,6 +89,7 @@ solve_fit <- function(fit) {
   design <- fit$design
   posterior <- with_core_errors(fit_posterior(resolve_prior(fit$prior, design, fit$summary), fit))
   coefficients <- posterior$coefficients
+  check_prior_conflict(fit, coefficients)
   coefficients[posterior$aliased] <- NA
   names(coefficients) <- design$names
   fit[c("posterior", "coefficients")] <- list(posterior, coefficients)

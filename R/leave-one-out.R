@@ -1,8 +1,9 @@
 #' Leave-one-out cross-validation
 #'
-#' The predictive distribution of each response given all the others, without refitting. It is exact
-#' under Gaussian priors, with any estimated scale integrated out again for each row, and for
-#' Gaussian processes at their hyperparameters. The basis, the scaling of the columns and \eqn{g}
+#' The predictive distribution of each response given all the others, without refitting. Under Gaussian
+#' priors it is exact given the scales, which are integrated out again for each row by reweighting the
+#' fit's own points. For Gaussian processes it is exact at their hyperparameters. The basis, the scaling
+#' of the columns and the prior of \eqn{g}
 #' stay those of the full data. An observed gradient stays in when its row's value is left out.
 #'
 #' For sampled and averaged fits it uses the loo package's Pareto-smoothed importance sampling, and

@@ -76,7 +76,7 @@ plot_marginals <- function(fit, parameters = NULL, level = 0.95, reach = 0.3, ..
   p <- length(fit$coefficients)
   scales <- p + seq_along(scale_labels(fit))
   at <- if (is.null(parameters)) {
-    c(seq_len(min(p, 9 - length(scales))), scales)
+    c(seq_len(min(p, max(9 - length(scales), 3))), utils::head(scales, 9))
   } else {
     parameter_positions(fit, parameters, "parameters")
   }
@@ -138,7 +138,8 @@ plot_lambda <- function(fit, level = 0.95, ...) {
   if (length(name) == 0) {
     refuse("This fit has no estimated shrinkage to plot: its prior is {.code {format(fit$prior)}}.")
   }
-  plot_marginals(fit, name, level, reach = 2, ...)[[1]]
+  panels <- plot_marginals(fit, utils::head(name, 16), level, reach = 2, ...)
+  if (length(name) == 1) panels[[1]] else panels
 }
 
 # The central draws, scaled by all of them, so that the bars match a density however long the tails.

@@ -68,7 +68,7 @@ prior_distributions.default <- function(prior, sigma2) {
     c(names, paste("coefficient", seq_len(p)))[seq_len(p)]
   }
   if (inherits(prior, "prior_g")) {
-    prior$g <- prior$g %||% 100
+    prior$g <- given_g(prior$g, 100)
   }
   fit <- bayes_lm_fit(x, numeric(p + 1), no_prior(), sigma2, intercept = FALSE)
   fit$design$variables$x$degree <- seq_len(p)

@@ -108,3 +108,8 @@ inv_chisq_mixture <- function(nodes) {
   }
   distribution(function(p) vapply(p, quantile, 0), probability, function(x) mix(x, dinvchisq))
 }
+
+# The position that each probability picks by inverting these weights.
+weighted_picks <- function(weight, probabilities) {
+  pmin(findInterval(probabilities * sum(weight), cumsum(weight)) + 1L, length(weight))
+}

@@ -58,3 +58,43 @@ density_frame <- function(name, value, density, weight, log_evidence = NA_real_)
   out <- data.frame(value, density, weight = weight / sum(weight), log_evidence)
   stats::setNames(out, c(name, names(out)[-1]))
 }
+
+# The same from a distribution(), at values that are evenly spaced in the logarithm.
+tabled_density <- function(distribution, name) {
+  ends <- log(distribution$quantile(c(1e-4, 1 - 1e-4)))
+  value <- exp(seq(ends[1], ends[2], length.out = 200))
+  density <- distribution$density(value)
+  density_frame(name, value, density, density * value)
+}
+
+# The distribution() of exp(t), where t is one coordinate of a lattice's weighted points. Their sums are
+# its density at even steps, whose logarithm is smooth wherever there is no gap between modes.
+lattice_distribution <- function(t, weight, step) {
+  mass <- rowsum(weight, round((t - t[1]) / step))
+  index <- as.double(rownames(mass))[mass > 0]
+  log_mass <- log(mass[mass > 0])
+  runs <- lapply(split(seq_along(index), cumsum(c(1, diff(index) > 1))), function(at) {
+    fine <- stats::spline(index[at], log_mass[at], 64 * length(at) - 63, method = "fmm")
+    # Where the lattice ends its sums are ragged, and a spline could overshoot.
+    top <- pmax(
+      log_mass[at][floor(fine$x) - index[at[1]] + 1],
+      log_mass[at][ceiling(fine$x) - index[at[1]] + 1]
+    )
+    cbind(
+      c(fine$x[1] - 1 / 64, fine$x, fine$x[length(fine$x)] + 1 / 64),
+      c(0, exp(pmin(fine$y, top + 0.5)), 0)
+    )
+  })
+  table <- do.call(rbind, runs)
+  at <- t[1] + step * table[, 1]
+  below <- c(0, cumsum(diff(at) * (table[-1, 2] + table[-nrow(table), 2]) / 2))
+  total <- below[length(below)]
+  between <- function(x, y, out) stats::approx(x, y, out, rule = 2, ties = "ordered")$y
+  distribution(
+    function(p) exp(between(below, at, p * total)),
+    function(x, lower) {
+      between(at, if (lower) below else total - below, log(pmax(x, 1e-300))) / total
+    },
+    function(x) between(at, table[, 2], log(x)) / (total * x)
+  )
+}

@@ -117,3 +117,9 @@ linear_evidence <- function(fit, value, flat, remedy = NULL) {
     remedy = remedy
   )
 }
+
+# For each estimated scale but sigma2, its prior's `standardize`.
+scale_standardizing <- function(fit) {
+  blocks <- Filter(is_estimated, fit$posterior$prior$blocks)
+  lapply(blocks, function(block) block$standardize %||% fit$prior$standardize %||% FALSE)
+}

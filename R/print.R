@@ -41,7 +41,7 @@ summary.bayes_lm <- function(object, level = 0.95, ...) {
       coefficients = coefficients,
       scales = scales,
       shrinkage = shrinkage,
-      standardize = object$prior$standardize %||% FALSE,
+      standardize = scale_standardizing(object),
       sigma = sigma(object),
       level = level
     ),
@@ -92,11 +92,20 @@ print.summary.bayes_lm <- function(x, digits = 4, max_rows = 50, ...) {
   if (nrow(x$scales) > 0) {
     cat("\nScale parameters:\n")
     print_table(x$scales, digits)
-    for (name in if (!isFALSE(x$standardize)) x$shrinkage) {
+    for (setting in list(TRUE, "balanced")) {
+      names <- x$shrinkage[vapply(x$standardize, identical, NA, setting)]
+      if (length(names) == 0) {
+        next
+      }
       cat(
-        name,
-        " is for scaled columns: to fix it, add `standardize = ",
-        deparse(x$standardize),
+        some(names, 4),
+        if (length(names) == 1) {
+          " is for scaled columns: to fix it,"
+        } else {
+          " are for scaled columns: to fix one,"
+        },
+        " add `standardize = ",
+        deparse(setting),
         "`.\n",
         sep = ""
       )

@@ -4,6 +4,9 @@
 # decomposition solves, unless it has more coordinates than there are rows. Of the fixed blocks that
 # are left, those that scale alike with sigma become one.
 with_simplest_blocks <- function(prior, sigma2, n) {
+  if (identical(prior$blocks, list(unit_scale)) && all(prior$penalty == 0)) {
+    return(prior)
+  }
   block <- prior$membership %||% 1L
   kept <- list()
   place <- integer(length(prior$blocks))
@@ -41,11 +44,15 @@ with_simplest_blocks <- function(prior, sigma2, n) {
 # an inverse chi-squared, only if every block scales with sigma.
 noise_prior <- function(sigma2, prior) {
   noise <- hyperparameter(sigma2, 1 / 2)
-  conjugate <- (is.null(sigma2) || inherits(sigma2, "hyper_inv_chisq")) &&
-    all(vapply(prior$blocks, `[[`, 0, "noise_power") == 1)
-  if (conjugate) {
-    noise$df <- sigma2$df %||% 0
-    noise$squares <- noise$df * (sigma2$scale %||% 0)
+  conjugate <- is.null(sigma2) || inherits(sigma2, "hyper_inv_chisq")
+  for (block in prior$blocks) {
+    conjugate <- conjugate && block$noise_power == 1
   }
-  noise
+  if (!conjugate) {
+    noise
+  } else if (is.null(sigma2)) {
+    c(noise, df = 0, squares = 0)
+  } else {
+    c(noise, list(df = sigma2$df, squares = sigma2$df * sigma2$scale))
+  }
 }

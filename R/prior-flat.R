@@ -18,3 +18,9 @@ prior_flat <- function() {
 resolve_prior.prior_flat <- function(prior, design, summary) {
   resolved_prior(design, list(penalty = numeric(length(design$names))))
 }
+
+# The core's model of a summary under this prior.
+least_squares_model <- function(summary) {
+  design <- list(names = character(length(summary$mean) - 1))
+  cpp_ridge_model(summary, resolve_prior(prior_flat(), design, summary), 1, conjugate_runtime())
+}

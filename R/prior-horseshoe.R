@@ -28,7 +28,7 @@ prior_horseshoe <- function(
   check_standardize(standardize)
   new_prior(
     "prior_horseshoe",
-    tau = tau %||% hyper_half_cauchy(1),
+    tau = tau %||% default_hyper(),
     penalty = penalty,
     standardize = standardize
   )

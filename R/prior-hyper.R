@@ -53,6 +53,15 @@ hyper_half_cauchy <- function(scale) {
   new_specification("hyper_half_cauchy", "conjugate_hyper", scale = scale)
 }
 
+# What NULL stands for. It is marked, since method = "mode" uses only the priors that the user gave.
+default_hyper <- function(hyper = hyper_half_cauchy(1)) {
+  structure(hyper, is_default = TRUE)
+}
+
+is_default_hyper <- function(x) {
+  isTRUE(attr(x, "is_default"))
+}
+
 is_hyper <- function(x) {
   inherits(x, "conjugate_hyper")
 }
@@ -100,6 +109,9 @@ hyperparameter <- function(x, sd_power) {
   if (is.numeric(x)) {
     return(list(value = x, law = NULL))
   }
-  law <- if (!is.null(x)) hyper_law(x, sd_power)
-  list(value = exp(law_mode(law) %||% 0), law = law %||% list(shape = 0, power = 0, location = 0))
+  if (is.null(x)) {
+    return(list(value = 1, law = list(shape = 0, power = 0, location = 0)))
+  }
+  law <- hyper_law(x, sd_power)
+  list(value = exp(law_mode(law)), law = law, is_default = is_default_hyper(x))
 }

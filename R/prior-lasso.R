@@ -42,7 +42,7 @@ prior_lasso <- function(
   check_standardize(standardize)
   new_prior(
     "prior_lasso",
-    lambda = lambda %||% hyper_half_cauchy(1),
+    lambda = lambda %||% default_hyper(),
     scale = scale,
     penalty = penalty,
     standardize = standardize

@@ -5,9 +5,12 @@
 #' of Kofke's lecture. The posterior is in closed form when `sigma2` is known; otherwise
 #' \eqn{\sigma^2} is integrated out on a grid.
 #'
+#' To give only some terms this prior, and leave the intercept flat, use [prior_terms()]. If the data
+#' reject the posterior means that this prior or [prior_conjugate()] gives, the fit warns.
+#'
 #' @inheritParams prior_conjugate
 #' @param sd A positive number or numeric vector of standard deviations, with `Inf` for a flat
-#'   prior. If `sigma2` is known, it can be a [hyper] prior for one common standard deviation.
+#'   prior. It can also be a [hyper] prior for one common standard deviation.
 #' @param cov A positive semi-definite matrix, \eqn{\Sigma_p}. Give one of `sd` and `cov`.
 #' @inherit prior_flat return
 #' @family priors
@@ -38,20 +41,31 @@ prior_normal <- function(mean = 0, sd = NULL, cov = NULL) {
 #' @export
 resolve_prior.prior_normal <- function(prior, design, summary) {
   if (is_hyper(prior$sd)) {
-    form <- list(penalty = rep(1, length(design$names)))
+    form <- list(penalty = covered(design))
   } else if (length(prior$cov) <= 1) {
-    form <- list(
-      penalty = 1 /
-        per_coefficient(prior$cov %||% prior$sd^2, design, if (is.null(prior$sd)) "cov" else "sd")
+    variance <- per_coefficient(
+      prior$cov %||% prior$sd^2,
+      design,
+      if (is.null(prior$sd)) "cov" else "sd"
     )
+    form <- list(penalty = ifelse(covered(design), 1 / variance, 0))
     check_numbers(form$penalty, "cov", least = 0)
   } else {
-    parts <- scaled_eigen(per_coefficient(prior$cov, design, "cov"), design, "cov")
-    varying <- parts$values > 0
-    root <- matrix(0, length(design$names), sum(varying))
-    root[parts$used, ] <- parts$scale * parts$vectors[, varying]
-    form <- list(penalty = 1 / parts$values[varying], transform = dense_transform(root))
+    form <- covariance_form(per_coefficient(prior$cov, design, "cov"), design)
   }
   scale <- block_scale(if (is_hyper(prior$sd)) prior$sd else 1, "sd", 1, noise_power = 0)
   resolved_prior(design, form, scale, prior_mean(prior$mean, design))
+}
+
+# A direction with no variance gets a coordinate that moves no coefficient.
+covariance_form <- function(cov, design) {
+  parts <- scaled_eigen(cov, design, "cov")
+  varying <- parts$values > 0
+  at <- which(parts$used)[varying]
+  root <- diag(0, nrow(cov))
+  root[parts$used, at] <- parts$scale * parts$vectors[, varying]
+  list(
+    penalty = replace(as.double(covered(design)), at, 1 / parts$values[varying]),
+    transform = partial_transform(root, covered(design))
+  )
 }

@@ -24,7 +24,7 @@ prior_polynomial <- function(
   check_standardize(standardize)
   new_prior(
     "prior_polynomial",
-    lambda = lambda %||% hyper_half_cauchy(1),
+    lambda = lambda %||% default_hyper(),
     intercept_variance = intercept_variance,
     standardize = standardize
   )
@@ -42,7 +42,13 @@ resolve_prior.prior_polynomial <- function(prior, design, summary) {
   )
   degrees <- as.double(unlist(degrees, use.names = FALSE))
   degrees <- c(if (design$intercept) 0, replace(degrees, degrees == 0, 1))
-  precision <- (design$assign == 0) / prior$intercept_variance
-  form <- shrinkage_form(degrees, prior$standardize, design, summary, precision > 0)
+  precision <- (design$assign == 0 & covered(design)) / prior$intercept_variance
+  form <- shrinkage_form(
+    degrees[covered(design)],
+    prior$standardize,
+    design,
+    summary,
+    precision > 0
+  )
   resolved_prior(design, form, ridge_scale(prior$lambda), precision = precision)
 }

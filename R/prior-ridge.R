@@ -50,7 +50,7 @@ prior_ridge <- function(
   check_standardize(standardize)
   new_prior(
     "prior_ridge",
-    lambda = lambda %||% hyper_half_cauchy(1),
+    lambda = lambda %||% default_hyper(),
     penalty = penalty,
     standardize = standardize
   )

@@ -5,7 +5,11 @@ new_specification <- function(name, family, ...) {
 
 #' @export
 format.conjugate_specification <- function(x, ...) {
-  arguments <- vapply(Filter(Negate(is.null), unclass(x)), format_argument, "")
+  arguments <- vapply(
+    Filter(function(x) !is.null(x) && !is_default_hyper(x), unclass(x)),
+    format_argument,
+    ""
+  )
   paste0(class(x)[1], "(", paste(names(arguments), arguments, sep = " = ", collapse = ", "), ")")
 }
 

@@ -9,9 +9,9 @@ check_standardize <- function(standardize) {
 # intercept. Standardising multiplies it by the squares of the columns' `norms`. `proper` marks any
 # coefficients that have some other prior.
 shrinkage_form <- function(penalty, standardize, design, summary, proper = FALSE) {
-  slopes <- design$assign > 0
+  slopes <- covered_slopes(design)
   penalty <- per_coefficient(
-    penalty %||% as.double(slopes),
+    penalty %||% as.double(slopes[covered(design)]),
     design,
     "penalty",
     default = slopes,
@@ -39,7 +39,8 @@ shrinkage_form <- function(penalty, standardize, design, summary, proper = FALSE
   form <- if (is.matrix(penalty)) {
     precision_form(penalty * outer(norms, norms), design, "penalty")
   } else {
-    with_symmetric_terms(penalty, norms, terms, penalty == 0 & !proper)
+    absorbing <- penalty == 0 & !proper & (covered(design) | !(design$scope$shared %||% FALSE))
+    with_symmetric_terms(penalty, norms, terms, absorbing)
   }
   c(form, list(norms = norms))
 }
@@ -98,7 +99,11 @@ balanced_norms <- function(scales, means, centred, weight) {
 #   own         which of those take the place of its coefficients; the others are surplus
 #   norms, part   for each, its norm and which column of the numeric part it holds
 symmetric_terms <- function(design, summary, scales) {
-  terms <- lapply(factor_terms(design), symmetric_coding, design)
+  terms <- lapply(
+    intersect(factor_terms(design), design$assign[covered(design)]),
+    symmetric_coding,
+    design
+  )
   if (length(terms) == 0) {
     return(terms)
   }
@@ -179,8 +184,8 @@ with_numeric_part <- function(term, maps, summary, scales) {
 }
 
 # A term keeps its coefficients as they are coded if their penalties differ by level. Whatever a new
-# column adds to a `flat` coefficient, that coefficient absorbs.
-with_symmetric_terms <- function(penalty, norms, terms, flat) {
+# column adds to an `absorbing` coefficient is left out: one that is flat, or has a prior of another kind.
+with_symmetric_terms <- function(penalty, norms, terms, absorbing) {
   form <- list(penalty = penalty * norms^2)
   changed <- integer()
   columns <- list()
@@ -190,7 +195,7 @@ with_symmetric_terms <- function(penalty, norms, terms, flat) {
       next
     }
     map <- term$map
-    map[flat, ] <- 0
+    map[absorbing, ] <- 0
     at <- integer(ncol(map))
     at[term$own] <- term$positions
     at[!term$own] <- length(form$penalty) + seq_len(sum(!term$own))

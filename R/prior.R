@@ -2,7 +2,10 @@ new_prior <- function(name, ...) {
   new_specification(name, "conjugate_prior", ...)
 }
 
-# Applies a prior to the columns of a design. The result's class chooses the engine.
+# Applies a prior to the columns of a design. The result's class chooses the engine. Within
+# prior_terms(), the design has a `scope`, which marks the coefficients that this prior has `covered`,
+# those that are `flat`, and those that are `shared` with other balanced priors. The others must get no
+# penalty.
 resolve_prior <- function(prior, design, summary) {
   UseMethod("resolve_prior")
 }
@@ -55,11 +58,25 @@ is_estimated <- function(block) {
 }
 
 estimated_names <- function(prior) {
-  unlist(lapply(prior$blocks, function(block) if (is_estimated(block)) block$name))
+  names <- NULL
+  for (block in prior$blocks) {
+    names <- c(names, if (!is.null(block$theta$law)) block$name)
+  }
+  names
 }
 
-dense_transform <- function(x) {
-  if (!is.null(x)) list(changed = seq_len(ncol(x)), columns = x)
+covered <- function(design) {
+  design$scope$covered %||% rep(TRUE, length(design$names))
+}
+
+# The coefficients that a shrinkage prior penalises by default.
+covered_slopes <- function(design) {
+  design$scope$covered %||% (design$assign > 0)
+}
+
+# A transform that changes only the coordinates that `which` marks.
+partial_transform <- function(x, which) {
+  if (any(which)) list(changed = which(which), columns = x[, which, drop = FALSE])
 }
 
 # For each coordinate of a resolved_prior().
@@ -81,7 +98,7 @@ precision_form <- function(precision, design, arg) {
   transform[parts$used, parts$used] <- parts$vectors / parts$scale
   penalty <- numeric(nrow(precision))
   penalty[parts$used] <- parts$values
-  list(penalty = penalty, transform = dense_transform(transform), mixed = parts$used)
+  list(penalty = penalty, transform = partial_transform(transform, parts$used), mixed = parts$used)
 }
 
 # The eigendecomposition of a positive semi-definite matrix scaled to a unit diagonal, so that its
@@ -98,7 +115,7 @@ scaled_eigen <- function(x, design, arg) {
   if (any(x[!used, ] != 0, x[, !used] != 0, abs(scaled - t(scaled)) > 1e-8, parts$values < -1e-8)) {
     refuse(c(
       "{.arg {arg}} must be symmetric and positive semi-definite.",
-      i = "It needs a row and a column for each coefficient: {some(design$names)}."
+      i = "It needs a row and a column for each coefficient: {some(design$names[covered(design)])}."
     ))
   }
   parts$values[parts$values < 1e-14 * length(scale) * parts$values[1]] <- 0
@@ -129,6 +146,9 @@ with_settled_vectors <- function(parts) {
 # Lines a prior's argument up with the coefficients. Names pick coefficients, and those left out
 # keep `default`, if there is one. Unnamed values may cover the coefficients in `span` alone.
 per_coefficient <- function(x, design, arg, default = NULL, span = TRUE) {
+  if (!is.null(design$scope)) {
+    return(per_covered_coefficient(x, design, arg, default))
+  }
   p <- length(design$names)
   square <- is.matrix(x) && min(dim(x)) > 1
   given <- if (square) rownames(x) %||% colnames(x) else names(drop(x))
@@ -156,6 +176,17 @@ per_coefficient <- function(x, design, arg, default = NULL, span = TRUE) {
     out[at] <- x
   }
   out
+}
+
+per_covered_coefficient <- function(x, design, arg, default) {
+  at <- covered(design)
+  default <- if (!is.null(default)) rep_len(default, length(at))[at]
+  own <- per_coefficient(x, list(names = design$names[at]), arg, default)
+  if (is.matrix(own)) {
+    `[<-`(diag(0, length(at)), at, at, own)
+  } else {
+    replace(numeric(length(at)), at, own)
+  }
 }
 
 coefficient_positions <- function(given, size, names, span, problem) {

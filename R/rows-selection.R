@@ -20,6 +20,9 @@ new_selection <- function(weights, subset, na_action) {
 # frozen expressions: where the user repeats it or, if it is `inherited`, gives none.
 later_selection <- function(design, selection, columns, inherited = c("weights", "subset")) {
   for (name in c("weights", "subset")) {
+    if (is.null(selection[[name]]) && is.null(design[[name]])) {
+      next
+    }
     selection[name] <- list(
       if (!is.null(selection[[name]])) {
         repeated_column(design[[name]], selection[[name]], columns) %||% selection[[name]]
@@ -36,7 +39,10 @@ later_selection <- function(design, selection, columns, inherited = c("weights",
 
 selected_value <- function(selection, name, data, arg = "data", required = TRUE) {
   given <- selection[[name]]
-  if (is.null(given) || rlang::is_quosure(given)) {
+  if (is.null(given)) {
+    return(NULL)
+  }
+  if (rlang::is_quosure(given)) {
     return(evaluate_in(given, data))
   }
   value <- frozen_value(given, data)

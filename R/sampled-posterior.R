@@ -90,23 +90,28 @@ scale_density.sampled_posterior <- function(fit, name) {
 #' @export
 conditional_mode.sampled_posterior <- function(fit, scales) {
   prior <- fit$posterior$prior
-  block <- prior$blocks[[1]]
-  if (block$family != "lasso") {
-    refuse(
-      "The horseshoe has no posterior mode, since its density is infinite at zero. Use {.fn coef}
-      for the mean."
-    )
+  # Each block's scale goes into its penalties, so that the lasso's lambda is 1.
+  for (b in seq_along(prior$blocks)) {
+    block <- prior$blocks[[b]]
+    if (block$family == "horseshoe") {
+      refuse(
+        "The horseshoe has no posterior mode, since its density is infinite at zero. Use {.fn coef}
+        for the mean."
+      )
+    }
+    theta <- if (is_estimated(block)) scales[[block$name]] else block$theta$value
+    lambda <- scales[["sigma2"]]^(1 - block$noise_power) * theta^(-2 * block$theta_power)
+    at <- (prior$membership %||% 1) == b
+    if (block$family == "lasso") {
+      prior$penalty[at] <- prior$penalty[at] * lambda * scales[["sigma2"]]
+    } else {
+      prior$precision[at] <- prior$precision[at] + prior$penalty[at] * lambda
+      prior$penalty[at] <- 0
+    }
   }
-  lambda <- c(scales[-1], block$theta$value)[[1]] * scales[["sigma2"]]^(1 - block$noise_power / 2)
   # Approaching from above keeps the active set small.
-  path <- cpp_lasso_path(
-    observed_summary(fit),
-    prior,
-    lambda * 2^(10:0),
-    FALSE,
-    conjugate_runtime()
-  )
-  path$coefficients[11, ]
+  path <- cpp_lasso_path(observed_summary(fit), prior, 2^(10:0), FALSE, conjugate_runtime())
+  prior$mean + path$coefficients[11, ]
 }
 
 #' @export

@@ -2,6 +2,7 @@
 
 #' @export
 fit_posterior.local_scale_prior <- function(prior, fit) {
+  check_own_method(fit$control, "The lasso and the horseshoe have a sampler of their own.")
   summary <- observed_summary(fit)
   prior <- with_simplest_blocks(unclass(prior), fit$sigma2, summary$n)
   check_proper_prior(prior, fit)

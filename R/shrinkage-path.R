@@ -57,7 +57,10 @@ shrinkage_path <- function(x, y = NULL, prior = NULL, lambda = NULL, data = y, .
       "positive numbers"
     )
     lambda <- sort(as.double(lambda), decreasing = TRUE)
-    if (!inherits(x, "bayes_lm") && identical(prior$lambda, hyper_half_cauchy(1))) {
+    if (
+      !inherits(x, "bayes_lm") &&
+        identical(`attr<-`(prior$lambda, "is_default", NULL), hyper_half_cauchy(1))
+    ) {
       prior$standardize <- FALSE
     }
   }

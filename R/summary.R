@@ -110,3 +110,24 @@ merge_summaries <- function(a, b, intercept) {
 response_variance <- function(summary) {
   summary$spread[length(summary$spread)]^2 / max(summary$n - 1, 1)
 }
+
+# The summary of the design's columns at some positions, and of the response.
+summary_of_columns <- function(summary, at) {
+  at <- c(at, length(summary$mean))
+  if (identical(at, seq_along(summary$mean))) {
+    return(summary)
+  }
+  fields <- c("mean", "spread", "lowest", "highest", "nonzero")
+  summary[fields] <- lapply(summary[fields], `[`, at)
+  summary$factor <- summary$factor[, at, drop = FALSE]
+  if (!is.null(summary$sparse)) {
+    counts <- diff(summary$sparse$start)[at]
+    entries <- sequence(counts, summary$sparse$start[at] + 1)
+    summary$sparse[c("start", "row", "value")] <- list(
+      c(0, cumsum(counts)),
+      summary$sparse$row[entries],
+      summary$sparse$value[entries]
+    )
+  }
+  summary
+}

@@ -27,7 +27,7 @@ best_models(fit, n = 5)
 \code{\link[=data_summary]{data_summary()}}. By default, variables come from the formula's
 environment.}
 
-\item{prior}{A \code{\link[=prior_g]{prior_g()}} with a fixed \code{g}.}
+\item{prior}{A \code{\link[=prior_g]{prior_g()}}. A prior on \code{g} is integrated out in each model.}
 
 \item{model_prior}{A string: \code{"beta-binomial"} makes each number of terms equally likely, and
 \code{"uniform"} each model.}
@@ -59,7 +59,7 @@ gives, so an interaction whose margin is not in the formula has a column for eve
 \details{
 Up to 30 free terms, every model is visited, so the inclusion probabilities, \code{coef()}, the
 predicted means and \code{\link[=log_evidence]{log_evidence()}} are exact. Intervals, variances and draws come from a
-weighted sample of 4,096 models that holds all the likely ones; they are exact up to 12 terms.
+weighted sample of 4,096 models that holds all the likely ones; up to 12 terms that is all of them.
 Beyond 30 terms the models are sampled. Models with more than \eqn{n - 2} columns are left out.
 }
 \examples{

@@ -53,7 +53,7 @@ environment.}
 \item{prior_only}{\code{TRUE} or \code{FALSE}: whether to ignore the response, so that every verb describes
 the prior. The prior must be proper.}
 
-\item{control}{Settings from \code{\link[=mcmc_control]{mcmc_control()}}, which only the lasso and the horseshoe use.}
+\item{control}{Settings from \code{\link[=mcmc_control]{mcmc_control()}}, for the integrator or the sampler.}
 
 \item{x}{A numeric matrix of predictors, without a column for the intercept. A sparse matrix of
 the Matrix package stays sparse; see the section below.}
@@ -66,10 +66,11 @@ the Matrix package stays sparse; see the section below.}
 A fit of class \code{bayes_lm}: plain data, which \code{\link[=saveRDS]{saveRDS()}} keeps whole.
 }
 \description{
-Fits \eqn{y \sim N(X\beta, \sigma^2 / w)} with the interface of \code{\link[=lm]{lm()}}. Under every Gaussian
-prior the posterior is exact: in closed form, or with one scale parameter integrated out on an
-adaptive grid. No summary of such a fit has Monte Carlo error. Under \code{\link[=prior_lasso]{prior_lasso()}} and
-\code{\link[=prior_horseshoe]{prior_horseshoe()}} it is sampled, by default until the chains have converged.
+Fits \eqn{y \sim N(X\beta, \sigma^2 / w)} with the interface of \code{\link[=lm]{lm()}}. Under Gaussian priors
+the coefficients are integrated out in closed form. One or two scale parameters are then integrated
+on a grid, with no Monte Carlo error, and more by a method that checks itself; see \code{\link[=mcmc_control]{mcmc_control()}}.
+Under \code{\link[=prior_lasso]{prior_lasso()}} and \code{\link[=prior_horseshoe]{prior_horseshoe()}} the posterior is sampled, by default until the chains
+have converged. \code{\link[=prior_terms]{prior_terms()}} gives each term a prior of its own.
 }
 \section{The noise variance}{
 
@@ -77,9 +78,6 @@ adaptive grid. No summary of such a fit has Monte Carlo error. Under \code{\link
 exactly, that may leave no proper posterior. The fit then uses
 \code{hyper_inv_chisq(1, var(y) / 100)} and says so. An exact fit under \code{\link[=prior_flat]{prior_flat()}} returns its
 coefficients with \eqn{\sigma = 0}.
-
-Under a Gaussian prior, an estimated \eqn{\lambda} can go with a known or inverse-\eqn{\chi^2}
-\code{sigma2}. Other pairs would need a two-dimensional grid, and are refused.
 }
 
 \section{The data}{
@@ -107,8 +105,8 @@ Otherwise it is refused by name. For instance, \code{read.csv()} turns the label
 
 With more rows than columns, a sparse \code{x} is read as it is into the usual small summary. With
 more columns than rows it is kept, and the ridge and normal priors, the lasso path and their
-verbs need only a few matrices of rows by rows. Three jobs work on a dense copy of a wide \code{x}:
-sampling, whose draws are about as large; a prior given by a matrix, or flat for many or
+verbs need only a few matrices of rows by rows. These jobs work on a dense copy of a wide \code{x}:
+sampling, whose draws are about as large; several lambdas; a prior given by a matrix, or flat for many or
 collinear columns; and a fit whose columns differ so much in scale that accuracy demands it,
 which standardising avoids.
 }

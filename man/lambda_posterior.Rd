@@ -4,10 +4,12 @@
 \alias{lambda_posterior}
 \title{The posterior of the shrinkage parameter}
 \usage{
-lambda_posterior(fit)
+lambda_posterior(fit, parameter = NULL)
 }
 \arguments{
 \item{fit}{A fit from \code{\link[=bayes_lm]{bayes_lm()}} with an estimated \eqn{\lambda}.}
+
+\item{parameter}{A string: the name of one scale, where the fit has several.}
 }
 \value{
 A data frame with a row for each node: \code{lambda}; its posterior \code{density}; the quadrature
@@ -20,8 +22,8 @@ tail can be too heavy to have a mean, so summarise it by quantiles, as \code{\li
 \code{\link[=confint]{confint()}} do. For a standardised prior, \eqn{\lambda} refers to the scaled columns.
 }
 \details{
-For a sampled fit, the nodes are the centres of a histogram of the draws, and \code{log_evidence} is
-\code{NA}.
+With several scales, or for a sampled fit, the nodes are evenly spaced in the logarithm and
+\code{log_evidence} is \code{NA}.
 }
 \examples{
 grid <- lambda_posterior(bayes_lm(mpg ~ ., mtcars, prior_ridge()))

@@ -2,7 +2,7 @@
 % Please edit documentation in R/mcmc-control.R
 \name{mcmc_control}
 \alias{mcmc_control}
-\title{Settings for the sampler}
+\title{Settings for the integrator and the sampler}
 \usage{
 mcmc_control(
   draws = NULL,
@@ -12,12 +12,13 @@ mcmc_control(
   thin = 1,
   max_sweeps = 2e+05,
   rhat = 1.01,
-  ess = 400
+  ess = 400,
+  method = "auto"
 )
 }
 \arguments{
 \item{draws}{A whole number of draws to keep from all the chains together, rounded up to an even
-number for each; or \code{NULL} to run until convergence.}
+number for each; or \code{NULL} to run until convergence. For the integrator, its count of points.}
 
 \item{chains}{A whole number of chains.}
 
@@ -29,25 +30,51 @@ number for each; or \code{NULL} to run until convergence.}
 
 \item{max_sweeps}{A whole number: the cap on each chain's sweeps when \code{draws} is \code{NULL}.}
 
-\item{rhat, ess}{Numbers: the targets for convergence.}
+\item{rhat, ess}{Numbers: the targets for convergence. Unless \code{draws} is given, the integrator aims
+for an effective size of at least 1,000.}
+
+\item{method}{A string, from the table below.}
 }
 \value{
 A list of settings, to pass as \code{control}.
 }
 \description{
-The lasso and the horseshoe have no closed form, so their posteriors are sampled. The sampler
-picks its own moves from the shape and conditioning of the data, and runs its chains on threads.
-The chains start apart, some with no shrinkage, and leap between the modes that collinear columns
-can give. The draws follow \code{\link[=set.seed]{set.seed()}}, whatever the number of threads.
+Under Gaussian priors the coefficients are integrated out in closed form, which leaves a small
+density in the logarithms of the scales. \code{method} says how that is integrated. The lasso and the
+horseshoe have no such form, so they have a sampler of their own. Every method runs on threads and
+follows \code{\link[=set.seed]{set.seed()}}, whatever their number.
 }
-\details{
+\section{The integrator}{
+
+\code{"auto"} takes the first of \code{"grid"}, \code{"importance"} and \code{"hmc"} that suits the count of scales and
+passes its check. Means and intervals are then at least as accurate as 1,000 independent draws would
+make them. \code{print()} names the method, and a failed check is a warning.\tabular{lll}{
+   Method \tab What it does \tab Check \cr
+   \code{"grid"} \tab Quadrature, by default for one or two scales, and on request for up to four \tab It has no Monte Carlo error \cr
+   \code{"importance"} \tab Quasi-random points from the variational fit at each mode, with heavier tails, reweighted \tab The effective size, and Pareto \eqn{\hat k} below 0.7 unless every weight is under 20 times the mean \cr
+   \code{"hmc"} \tab No-U-turn chains, which also jump between modes \tab R-hat, the effective size and divergences \cr
+   \code{"variational"} \tab A normal approximation at each mode, with a full covariance \tab Pareto \eqn{\hat k} below 0.7 \cr
+   \code{"mode"} \tab Plugs in the scales that maximise the evidence, times the density of their logarithms under any prior that you gave \tab None: it ignores their uncertainty \cr
+}
+
+
+The last two are approximations, so they are used only on request and give no \code{\link[=log_evidence]{log_evidence()}}.
+}
+
+\section{The sampler}{
+
+It picks its own moves from the shape and conditioning of the data. The chains start apart, some with
+no shrinkage, and leap between the modes that collinear columns can give.
+
 By default it keeps 4,000 draws, then goes on until every parameter has a rank-normalised R-hat
 below \code{rhat}, and bulk and tail effective sample sizes of at least \code{ess}. Longer runs are
 thinned, so that fewer than 10,000 draws are kept. If the targets are still unmet at
 \code{max_sweeps}, or after the \code{draws} that you asked for, a warning names the parameters.
 }
+
 \examples{
 bayes_lm(mpg ~ ., mtcars, prior_lasso(), control = mcmc_control(draws = 10000))
+bayes_lm(mpg ~ ., mtcars, prior_ridge(), control = mcmc_control(method = "mode"))
 }
 \references{
 Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021). Rank-normalization, folding,

@@ -7,7 +7,9 @@
 prior_g(g = NULL)
 }
 \arguments{
-\item{g}{A positive number, a \link{hyper} prior, or \code{NULL} for the number of rows.}
+\item{g}{A positive number, a \link{hyper} prior, \code{"n"} for the number of rows, or \code{NULL} for Zellner and
+Siow's prior, \eqn{g \sim \mathrm{Inv-}\chi^2(1, n)}. That gives the slopes Cauchy tails, so a strong
+signal is hardly shrunk. A fixed \eqn{g} counts part of any signal as noise.}
 }
 \value{
 A prior, to pass to \code{\link[=bayes_lm]{bayes_lm()}}.
@@ -17,11 +19,15 @@ A prior, to pass to \code{\link[=bayes_lm]{bayes_lm()}}.
 on the slopes, with \eqn{X} centred and the intercept flat. Each slope is its least-squares value
 times \eqn{g/(1 + g)}. As under \code{\link[=prior_flat]{prior_flat()}}, collinear columns are reported as aliased.
 }
+\details{
+Within \code{\link[=prior_terms]{prior_terms()}}, \eqn{X} is the term's columns less their regression on the intercept and the
+flat ones.
+}
 \examples{
 bayes_lm(mpg ~ wt + hp, mtcars, prior_g())
 
-# Zellner and Siow's prior on g
-bayes_lm(mpg ~ wt + hp, mtcars, prior_g(hyper_inv_chisq(1, 32)))
+# The unit-information prior
+bayes_lm(mpg ~ wt + hp, mtcars, prior_g("n"))
 }
 \seealso{
 Other priors: 
@@ -31,6 +37,7 @@ Other priors:
 \code{\link{prior_lasso}()},
 \code{\link{prior_normal}()},
 \code{\link{prior_polynomial}()},
-\code{\link{prior_ridge}()}
+\code{\link{prior_ridge}()},
+\code{\link{prior_terms}()}
 }
 \concept{priors}

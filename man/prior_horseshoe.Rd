@@ -48,6 +48,7 @@ Other priors:
 \code{\link{prior_lasso}()},
 \code{\link{prior_normal}()},
 \code{\link{prior_polynomial}()},
-\code{\link{prior_ridge}()}
+\code{\link{prior_ridge}()},
+\code{\link{prior_terms}()}
 }
 \concept{priors}

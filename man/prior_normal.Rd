@@ -11,7 +11,7 @@ prior_normal(mean = 0, sd = NULL, cov = NULL)
 with 0 for the coefficients left out.}
 
 \item{sd}{A positive number or numeric vector of standard deviations, with \code{Inf} for a flat
-prior. If \code{sigma2} is known, it can be a \link{hyper} prior for one common standard deviation.}
+prior. It can also be a \link{hyper} prior for one common standard deviation.}
 
 \item{cov}{A positive semi-definite matrix, \eqn{\Sigma_p}. Give one of \code{sd} and \code{cov}.}
 }
@@ -23,6 +23,10 @@ A prior, to pass to \code{\link[=bayes_lm]{bayes_lm()}}.
 on every column, the intercept too, whatever the noise variance. This is the weight-space prior
 of Kofke's lecture. The posterior is in closed form when \code{sigma2} is known; otherwise
 \eqn{\sigma^2} is integrated out on a grid.
+}
+\details{
+To give only some terms this prior, and leave the intercept flat, use \code{\link[=prior_terms]{prior_terms()}}. If the data
+reject the posterior means that this prior or \code{\link[=prior_conjugate]{prior_conjugate()}} gives, the fit warns.
 }
 \examples{
 bayes_lm(mpg ~ wt, mtcars, prior_normal(mean = c(30, 0), sd = c(10, 5)))
@@ -36,6 +40,7 @@ Other priors:
 \code{\link{prior_horseshoe}()},
 \code{\link{prior_lasso}()},
 \code{\link{prior_polynomial}()},
-\code{\link{prior_ridge}()}
+\code{\link{prior_ridge}()},
+\code{\link{prior_terms}()}
 }
 \concept{priors}

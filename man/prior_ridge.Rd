@@ -62,6 +62,7 @@ Other priors:
 \code{\link{prior_horseshoe}()},
 \code{\link{prior_lasso}()},
 \code{\link{prior_normal}()},
-\code{\link{prior_polynomial}()}
+\code{\link{prior_polynomial}()},
+\code{\link{prior_terms}()}
 }
 \concept{priors}

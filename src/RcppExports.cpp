@@ -61,27 +61,50 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_averaged_within
-Rcpp::NumericMatrix cpp_averaged_within(SEXP averaged, const Rcpp::NumericVector& weights, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_averaged_within(SEXP averagedSEXP, SEXP weightsSEXP, SEXP runtimeSEXP) {
+Rcpp::NumericMatrix cpp_averaged_within(SEXP averaged, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_averaged_within(SEXP averagedSEXP, SEXP runtimeSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type averaged(averagedSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type weights(weightsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_averaged_within(averaged, weights, runtime));
+    rcpp_result_gen = Rcpp::wrap(cpp_averaged_within(averaged, runtime));
     return rcpp_result_gen;
 END_RCPP
 }
 // cpp_averaged_draws
-Rcpp::NumericMatrix cpp_averaged_draws(SEXP averaged, const Rcpp::IntegerVector& which, int columns, const Rcpp::NumericVector& seed);
-RcppExport SEXP _conjugate_cpp_averaged_draws(SEXP averagedSEXP, SEXP whichSEXP, SEXP columnsSEXP, SEXP seedSEXP) {
+Rcpp::NumericMatrix cpp_averaged_draws(SEXP averaged, const Rcpp::IntegerVector& which, int columns, const Rcpp::NumericVector& seed, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_averaged_draws(SEXP averagedSEXP, SEXP whichSEXP, SEXP columnsSEXP, SEXP seedSEXP, SEXP runtimeSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type averaged(averagedSEXP);
     Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type which(whichSEXP);
     Rcpp::traits::input_parameter< int >::type columns(columnsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type seed(seedSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_averaged_draws(averaged, which, columns, seed));
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_averaged_draws(averaged, which, columns, seed, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_averaged_g_density
+Rcpp::NumericVector cpp_averaged_g_density(SEXP averaged, const Rcpp::NumericVector& t, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_averaged_g_density(SEXP averagedSEXP, SEXP tSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type averaged(averagedSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type t(tSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_averaged_g_density(averaged, t, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_averaged_g_panels
+Rcpp::List cpp_averaged_g_panels(SEXP averaged, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_averaged_g_panels(SEXP averagedSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type averaged(averagedSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_averaged_g_panels(averaged, runtime));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -188,6 +211,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_block_model
+SEXP cpp_block_model(const Rcpp::List& summary, const Rcpp::List& prior, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_block_model(SEXP summarySEXP, SEXP priorSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type summary(summarySEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type prior(priorSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_block_model(summary, prior, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_model_facts
 Rcpp::List cpp_model_facts(SEXP model);
 RcppExport SEXP _conjugate_cpp_model_facts(SEXP modelSEXP) {
@@ -244,14 +279,13 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_whitening_transform
-Rcpp::NumericMatrix cpp_whitening_transform(SEXP model, bool intercept, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_whitening_transform(SEXP modelSEXP, SEXP interceptSEXP, SEXP runtimeSEXP) {
+Rcpp::NumericMatrix cpp_whitening_transform(SEXP model, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_whitening_transform(SEXP modelSEXP, SEXP runtimeSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type model(modelSEXP);
-    Rcpp::traits::input_parameter< bool >::type intercept(interceptSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_whitening_transform(model, intercept, runtime));
+    rcpp_result_gen = Rcpp::wrap(cpp_whitening_transform(model, runtime));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -701,14 +735,15 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_integrate_scales
-SEXP cpp_integrate_scales(SEXP model, const Rcpp::List& posterior, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_integrate_scales(SEXP modelSEXP, SEXP posteriorSEXP, SEXP runtimeSEXP) {
+SEXP cpp_integrate_scales(SEXP model, const Rcpp::List& posterior, const Rcpp::List& control, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_integrate_scales(SEXP modelSEXP, SEXP posteriorSEXP, SEXP controlSEXP, SEXP runtimeSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type model(modelSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type posterior(posteriorSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type control(controlSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_integrate_scales(model, posterior, runtime));
+    rcpp_result_gen = Rcpp::wrap(cpp_integrate_scales(model, posterior, control, runtime));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -725,16 +760,28 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_draw_scales
-Rcpp::NumericMatrix cpp_draw_scales(SEXP model, const Rcpp::List& posterior, const Rcpp::NumericVector& uniforms, const Rcpp::List& runtime);
-RcppExport SEXP _conjugate_cpp_draw_scales(SEXP modelSEXP, SEXP posteriorSEXP, SEXP uniformsSEXP, SEXP runtimeSEXP) {
+// cpp_draw_from_grid
+Rcpp::NumericMatrix cpp_draw_from_grid(SEXP model, const Rcpp::List& posterior, SEXP uniforms, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_draw_from_grid(SEXP modelSEXP, SEXP posteriorSEXP, SEXP uniformsSEXP, SEXP runtimeSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type model(modelSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type posterior(posteriorSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type uniforms(uniformsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type uniforms(uniformsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_draw_scales(model, posterior, uniforms, runtime));
+    rcpp_result_gen = Rcpp::wrap(cpp_draw_from_grid(model, posterior, uniforms, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_spread_over_cells
+Rcpp::List cpp_spread_over_cells(const Rcpp::List& integral, const Rcpp::NumericVector& values, double resolution);
+RcppExport SEXP _conjugate_cpp_spread_over_cells(SEXP integralSEXP, SEXP valuesSEXP, SEXP resolutionSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type integral(integralSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< double >::type resolution(resolutionSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_spread_over_cells(integral, values, resolution));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -744,8 +791,10 @@ static const R_CallMethodDef CallEntries[] = {
     {"_conjugate_cpp_average", (DL_FUNC) &_conjugate_cpp_average, 4},
     {"_conjugate_cpp_averaged", (DL_FUNC) &_conjugate_cpp_averaged, 4},
     {"_conjugate_cpp_averaged_components", (DL_FUNC) &_conjugate_cpp_averaged_components, 3},
-    {"_conjugate_cpp_averaged_within", (DL_FUNC) &_conjugate_cpp_averaged_within, 3},
-    {"_conjugate_cpp_averaged_draws", (DL_FUNC) &_conjugate_cpp_averaged_draws, 4},
+    {"_conjugate_cpp_averaged_within", (DL_FUNC) &_conjugate_cpp_averaged_within, 2},
+    {"_conjugate_cpp_averaged_draws", (DL_FUNC) &_conjugate_cpp_averaged_draws, 5},
+    {"_conjugate_cpp_averaged_g_density", (DL_FUNC) &_conjugate_cpp_averaged_g_density, 3},
+    {"_conjugate_cpp_averaged_g_panels", (DL_FUNC) &_conjugate_cpp_averaged_g_panels, 2},
     {"_conjugate_cpp_builds", (DL_FUNC) &_conjugate_cpp_builds, 0},
     {"_conjugate_cpp_is_plain", (DL_FUNC) &_conjugate_cpp_is_plain, 1},
     {"_conjugate_cpp_incomplete_rows", (DL_FUNC) &_conjugate_cpp_incomplete_rows, 2},
@@ -755,12 +804,13 @@ static const R_CallMethodDef CallEntries[] = {
     {"_conjugate_cpp_design_matrix", (DL_FUNC) &_conjugate_cpp_design_matrix, 1},
     {"_conjugate_cpp_multiply", (DL_FUNC) &_conjugate_cpp_multiply, 3},
     {"_conjugate_cpp_ridge_model", (DL_FUNC) &_conjugate_cpp_ridge_model, 4},
+    {"_conjugate_cpp_block_model", (DL_FUNC) &_conjugate_cpp_block_model, 3},
     {"_conjugate_cpp_model_facts", (DL_FUNC) &_conjugate_cpp_model_facts, 1},
     {"_conjugate_cpp_eigenvalue_bounds", (DL_FUNC) &_conjugate_cpp_eigenvalue_bounds, 1},
     {"_conjugate_cpp_ridge_df", (DL_FUNC) &_conjugate_cpp_ridge_df, 3},
     {"_conjugate_cpp_symmetric_eigen", (DL_FUNC) &_conjugate_cpp_symmetric_eigen, 2},
     {"_conjugate_cpp_least_squares", (DL_FUNC) &_conjugate_cpp_least_squares, 3},
-    {"_conjugate_cpp_whitening_transform", (DL_FUNC) &_conjugate_cpp_whitening_transform, 3},
+    {"_conjugate_cpp_whitening_transform", (DL_FUNC) &_conjugate_cpp_whitening_transform, 2},
     {"_conjugate_cpp_model_mean", (DL_FUNC) &_conjugate_cpp_model_mean, 3},
     {"_conjugate_cpp_ridge_path", (DL_FUNC) &_conjugate_cpp_ridge_path, 3},
     {"_conjugate_cpp_row_components", (DL_FUNC) &_conjugate_cpp_row_components, 4},
@@ -796,9 +846,10 @@ static const R_CallMethodDef CallEntries[] = {
     {"_conjugate_cpp_law_log_density", (DL_FUNC) &_conjugate_cpp_law_log_density, 2},
     {"_conjugate_cpp_sample", (DL_FUNC) &_conjugate_cpp_sample, 5},
     {"_conjugate_cpp_lasso_path", (DL_FUNC) &_conjugate_cpp_lasso_path, 5},
-    {"_conjugate_cpp_integrate_scales", (DL_FUNC) &_conjugate_cpp_integrate_scales, 3},
+    {"_conjugate_cpp_integrate_scales", (DL_FUNC) &_conjugate_cpp_integrate_scales, 4},
     {"_conjugate_cpp_given_scales", (DL_FUNC) &_conjugate_cpp_given_scales, 4},
-    {"_conjugate_cpp_draw_scales", (DL_FUNC) &_conjugate_cpp_draw_scales, 4},
+    {"_conjugate_cpp_draw_from_grid", (DL_FUNC) &_conjugate_cpp_draw_from_grid, 4},
+    {"_conjugate_cpp_spread_over_cells", (DL_FUNC) &_conjugate_cpp_spread_over_cells, 3},
     {NULL, NULL, 0}
 };
 

@@ -1,8 +1,8 @@
 // Bindings for a linear model given its scales. It lives behind a pointer, which no fit holds.
 #include "convert.h"
 #include "linalg/elimination.h"
+#include "models/block_model.h"
 #include "models/leave_one_out.h"
-#include "models/ridge_model.h"
 
 using namespace conjugate;
 using Rcpp::Named;
@@ -25,6 +25,14 @@ SEXP cpp_ridge_model(const Rcpp::List& summary, const Rcpp::List& prior, SEXP on
   return Rcpp::XPtr<LinearModel>(
       new RidgeModel(as_runtime(runtime), as_summary(summary), as_prior(prior), lambda), true,
       R_NilValue, summary);
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_block_model(const Rcpp::List& summary, const Rcpp::List& prior,
+                     const Rcpp::List& runtime) {
+  return Rcpp::XPtr<LinearModel>(new BlockModel(as_runtime(runtime), as_summary(summary),
+                                                as_prior(prior), Rf_length(prior["blocks"])),
+                                 true, R_NilValue, summary);
 }
 
 // What the shrunk columns can and cannot explain, once the others have had their turn.
@@ -74,10 +82,9 @@ Rcpp::NumericMatrix cpp_least_squares(SEXP x, SEXP y, const Rcpp::List& runtime)
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_whitening_transform(SEXP model, bool intercept, const Rcpp::List& runtime) {
+Rcpp::NumericMatrix cpp_whitening_transform(SEXP model, const Rcpp::List& runtime) {
   const Runtime host = as_runtime(runtime);
-  return to_matrix(
-      whitening_transform(host, as_model(model).pooled().whole_reduction(host), intercept));
+  return to_matrix(whitening_transform(host, as_model(model).pooled().whole_reduction(host)));
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -142,7 +149,7 @@ Rcpp::NumericMatrix cpp_leave_one_out(SEXP model, const Rcpp::List& columns,
                                       const Rcpp::NumericVector& y,
                                       const Rcpp::NumericVector& weights, const Rcpp::List& nodes,
                                       const Rcpp::List& runtime) {
-  Output out(y.size(), 2);
+  Output out(y.size(), 3);
   leave_one_out(as_runtime(runtime), as_model(model), as_columns(columns), as_vector(y),
                 as_vector(weights), as_nodes(nodes), out.map);
   return out.value;

@@ -1,8 +1,8 @@
 // Bindings for the lasso and the horseshoe.
 #include "convert.h"
+#include "integration/diagnostics.h"
 #include "models/lasso_path.h"
 #include "models/ridge_model.h"
-#include "samplers/diagnostics.h"
 #include "samplers/sampler.h"
 
 using namespace conjugate;
@@ -16,8 +16,8 @@ Rcpp::List cpp_sample(SEXP model, const Rcpp::List& description, const Rcpp::Lis
   const Runtime host = with_reports(as_runtime(runtime), [&] {
     report(static_cast<double>(progress.done), static_cast<double>(progress.planned));
   });
-  const BlockScale block = as_blocks(description["blocks"])[0];
-  const LocalScalePrior prior{block.family, block.noise_power, block.theta_power, block.theta,
+  const LocalScalePrior prior{as_blocks(description["blocks"]),
+                              as_model(model).pooled().prior().membership,
                               as_hyperparameter(description["variance"])};
   const SamplerControl settings{as<int>(control["chains"]),     as<int>(control["each"]),
                                 as<int>(control["warmup"]),     as<int>(control["thin"]),
@@ -25,7 +25,7 @@ Rcpp::List cpp_sample(SEXP model, const Rcpp::List& description, const Rcpp::Lis
                                 as<double>(control["ess"]),     as<double>(control["min_variance"]),
                                 as_seed(control["seed"])};
   const Reduction& reduction = as_model(model).pooled().whole_reduction(host);
-  const Sample out = sample(host, reduction, as_model(model).pooled().prior().transform,
+  const Sample out = sample(host, reduction, as_model(model).pooled().prior(),
                             LocalScaleModel(host, reduction, as<double>(description["df"]), prior),
                             settings, progress);
   return Rcpp::List::create(

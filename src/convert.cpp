@@ -66,7 +66,8 @@ Runtime with_reports(Runtime runtime, std::function<void()> report) {
 
 GaussianPrior as_prior(const Rcpp::List& prior) {
   GaussianPrior out{
-      as_vector(prior["mean"]), as_vector(prior["precision"]), as_vector(prior["penalty"]), {}};
+      as_vector(prior["mean"]), as_vector(prior["precision"]), as_vector(prior["penalty"]), {}, {}};
+  if (prior.containsElementNamed("membership")) out.membership = as_indices(prior["membership"]);
   out.transform = {out.penalty.size(), {}, Matrix(out.mean.size(), 0)};
   if (Rf_isNull(prior["transform"]) == FALSE) {
     const Rcpp::List transform = prior["transform"];

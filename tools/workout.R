@@ -42,7 +42,20 @@ fits <- list(
   bayes_lm_fit(wide, wide[, 1] + rnorm(nrow(wide)), prior_ridge()),
   bayes_lm_fit(wide, wide[, 1] + rnorm(nrow(wide)), prior_horseshoe(), control = few),
   bayes_gp(y ~ X1 + X3, rows, gradients = list(X1 = 1 + X4)),
-  bayes_lm_fit(sparse, rnorm(nrow(sparse)), prior_ridge(9))
+  bayes_lm_fit(sparse, rnorm(nrow(sparse)), prior_ridge(9)),
+  bayes_lm(y ~ ., data, prior_terms(g = prior_ridge(), .others = prior_ridge())),
+  bayes_lm(
+    y ~ .,
+    data,
+    prior_terms(g = prior_ridge(), X1 = prior_normal(0, 3), .others = prior_ridge())
+  ),
+  bayes_lm(y ~ ., data, prior_terms(g = prior_ridge(), .others = prior_horseshoe()), control = few),
+  bayes_lm_fit(
+    wide,
+    wide[, 1] + rnorm(nrow(wide)),
+    prior_terms(x1 = prior_ridge(), .others = prior_ridge()),
+    control = replace(few, "method", "hmc")
+  )
 )
 for (fit in fits) {
   new <- eval(fit$call$x) %||% rows

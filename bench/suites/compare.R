@@ -4,7 +4,7 @@ frame <- data.frame(y = data$y, data$x)
 race(
   "All 2^20 subsets of 20 predictors",
   100,
-  function() bayes_average(y ~ ., frame),
+  function() bayes_average(y ~ ., frame, prior_g(200)),
   list(
     "BAS::bas.lm" = function() {
       BAS::bas.lm(
@@ -20,6 +20,25 @@ race(
   ),
   function(fit, peer) close_to(inclusion(fit), peer$probne0[-1]),
   turns = 3
+)
+race(
+  "The same under Zellner and Siow's prior",
+  50,
+  function() bayes_average(y ~ ., frame),
+  list(
+    "BAS::bas.lm" = function() {
+      BAS::bas.lm(
+        y ~ .,
+        frame,
+        prior = "JZS",
+        n.models = 2^20,
+        method = "deterministic",
+        force.heredity = FALSE
+      )
+    }
+  ),
+  function(fit, peer) close_to(inclusion(fit), peer$probne0[-1]),
+  turns = 1
 )
 
 data <- simulate_design(5000, 20)

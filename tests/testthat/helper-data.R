@@ -102,3 +102,9 @@ plots_of_any_fit <- c(
   "residuals",
   "predictive"
 )
+
+# For priors that are meant to conflict with their data.
+in_conflict <- function(code) {
+  expect_warning(fit <- code, class = "conjugate_prior_conflict")
+  fit
+}

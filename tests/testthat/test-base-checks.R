@@ -118,6 +118,7 @@ valid_calls <- function() {
     prior_normal = list(mean = 0, sd = 1),
     prior_polynomial = list(lambda = 1, intercept_variance = 1, standardize = TRUE),
     prior_ridge = list(lambda = 1, penalty = 1, standardize = TRUE),
+    prior_terms = list(x = prior_ridge(), .others = prior_flat()),
     probability = list(x = fit, parameter = "x", above = 0, below = 1e301),
     qinvchisq = list(p = 0.5, df = 1, scale = 1),
     residuals = list(fit, type = "pearson", newdata = small),

@@ -140,3 +140,54 @@ test_that("the beta-binomial makes each size equally likely, whatever the intera
   many <- bayes_average(y ~ .^2, data[1:9], prior_g(1e-12), control = mcmc_control(40000))
   expect_within(sum(inclusion(many)), 36 / 2, 0.3)
 })
+
+test_that("a prior on g is integrated out in every model", {
+  withr::local_seed(1)
+  terms <- c("wt", "hp", "factor(cyl)")
+  new <- mtcars[1, ]
+  for (g in list(NULL, hyper_gamma(2, 0.1), hyper_half_cauchy(3))) {
+    fit <- bayes_average(reformulate(terms, "mpg"), mtcars, prior_g(g), "uniform")
+    held <- as.matrix(expand.grid(rep(list(c(FALSE, TRUE)), 3)))
+    fits <- apply(held, 1, function(x) {
+      bayes_lm(reformulate(c("1", terms[x]), "mpg"), mtcars, prior_g(g))
+    })
+    evidence <- vapply(fits, log_evidence, 0)
+    weight <- proportions(exp(evidence))
+    mixed <- function(f) sum(weight * vapply(fits, f, 0))
+    expect_close(inclusion(fit), weight %*% held, 1e-7)
+    expect_close(log_evidence(fit), log(mean(exp(evidence))), 1e-8)
+    expect_close(predict(fit, new), mixed(function(x) predict(x, new)), 1e-7)
+    expect_close(mixed(function(x) probability(x, "g", below = confint(fit, "g")[1])), 0.025, 1e-5)
+    expect_close(
+      mixed(function(x) probability(x, "sigma2", below = confint(fit, "sigma2")[1])),
+      0.025,
+      1e-4
+    )
+    variance <- mixed(function(x) vcov(x)[1, 1] + (coef(x)[1] - coef(fit)[1])^2)
+    expect_close(vcov(fit)[1, 1], variance, 1e-5)
+    sample <- draws(fit, 10000)
+    for (name in c("wt", "sigma2", "g")) {
+      expect_within(ecdf(sample[, name])(confint(fit, name, 0.6)), c(0.2, 0.8), 0.004)
+    }
+  }
+})
+
+test_that("Bayes factors under a prior on g hold for many rows, many columns and any fit", {
+  withr::local_seed(1)
+  for (i in 1:25) {
+    n <- sample(c(70, 1000, 50000), 1)
+    x <- matrix(rnorm(n * sample(c(1, 5, 60), 1)), n)
+    y <- rnorm(n) + x[, 1] * 10^runif(1, -3, 4)
+    left <- sum(.lm.fit(cbind(1, x), y)$residuals^2) / sum((y - mean(y))^2)
+    t <- seq(-15, 60, by = 0.02)
+    terms <- (n - 1 - ncol(x)) /
+      2 *
+      log1p(exp(t)) -
+      (n - 1) / 2 * log1p(exp(t) * left) +
+      dgamma(exp(-t), 1 / 2, n / 2, log = TRUE) -
+      t
+    expected <- max(terms) + log(0.02 * sum(exp(terms - max(terms))))
+    found <- log_evidence(bayes_average(y ~ x, force = ~x)) - log_evidence(bayes_lm(y ~ 1))
+    expect_lt(abs(found - expected), 1e-5 + 1e-7 * expected)
+  }
+})

@@ -1,6 +1,6 @@
 test_that("the table has the evidence, probabilities and scores", {
-  line <- bayes_lm(y ~ x, small, prior_g())
-  table <- compare_models(line, groups = bayes_lm(y ~ x + g, small, prior_g()))
+  line <- bayes_lm(y ~ x, small, prior_g(12))
+  table <- compare_models(line, groups = bayes_lm(y ~ x + g, small, prior_g(12)))
   bayes_factor <- function(formula, k) {
     13^((11 - k) / 2) * (1 + 12 * (1 - summary(lm(formula, small))$r.squared))^(-11 / 2)
   }

@@ -64,7 +64,7 @@ test_that("the evidence is the multivariate t density of y", {
 })
 
 test_that("a very tight prior pins its coefficient and spares the others' digits", {
-  fit <- bayes_lm(y ~ x + z, small, prior_conjugate(c(z = 3), c(0, 0, 1e30)))
+  fit <- in_conflict(bayes_lm(y ~ x + z, small, prior_conjugate(c(z = 3), c(0, 0, 1e30))))
   expect_close(coef(fit), c(coef(lm(y ~ x + offset(3 * z), small)), 3), 1e-12)
 })
 

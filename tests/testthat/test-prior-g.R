@@ -3,11 +3,11 @@ g_precision <- function(problem, g) {
   rbind(0, cbind(0, crossprod(centred, problem$w * centred) / g))
 }
 
-test_that("the g prior matches the dense formulas, with g = n by default", {
+test_that("the g prior matches the dense formulas, with g = n", {
   problem <- shapes$tall
   for_each_build({
     expect_dense(
-      fit_problem(problem, prior_g()),
+      fit_problem(problem, prior_g("n")),
       dense_posterior(problem, g_precision(problem, 40)),
       problem
     )
@@ -49,4 +49,14 @@ test_that("nested factors leave every fitted value identified", {
     fitted(bayes_lm(y ~ state + county, data, prior_g(3))),
     mean(data$y) / 4 + 3 / 4 * ave(data$y, data$county)
   )
+})
+
+test_that("the default is Zellner and Siow's prior", {
+  expect_equal(
+    confint(bayes_lm(mpg ~ wt + hp, mtcars, prior_g())),
+    confint(bayes_lm(mpg ~ wt + hp, mtcars, prior_g(hyper_inv_chisq(1, 32))))
+  )
+  fit <- bayes_average(weight ~ height + I(height^2), women)
+  expect_lt(sigma(fit), 0.5)
+  expect_gt(min(inclusion(fit)), 0.99)
 })

@@ -44,7 +44,7 @@ test_that("both modes are found when the prior and the data conflict", {
   problem <- random_problem(20, 2)
   problem$y <- problem$y + 24
   given <- function(v) dense_posterior(problem, diag(v / 4, 3), 0, v)
-  fit <- fit_problem(problem, prior_normal(0, 2))
+  fit <- in_conflict(fit_problem(problem, prior_normal(0, 2)))
   oracle <- integrated_posterior(given, function(v) 1 / v, c(-6, 12))
   expect_close(log_evidence(fit), oracle$log_evidence)
   expect_close(coef(fit)[1], oracle$mean(function(x, ...) x$mean[1]), 1e-6)
@@ -63,11 +63,15 @@ test_that("a common sd can be estimated when sigma2 is known", {
     problem,
     "sd"
   )
-  expect_refusal(fit_problem(problem, prior_normal(sd = hyper_half_cauchy(1))), "two-dimensional")
 })
 
 test_that("a singular covariance ties coefficients together", {
-  fit <- bayes_lm(y ~ 0 + x + z, small, prior_normal(cov = matrix(4, 2, 2)), sigma2 = 1)
+  fit <- in_conflict(bayes_lm(
+    y ~ 0 + x + z,
+    small,
+    prior_normal(cov = matrix(4, 2, 2)),
+    sigma2 = 1
+  ))
   both <- small$x + small$z
   expect_close(coef(fit), rep(sum(both * small$y) / (sum(both^2) + 1 / 4), 2))
 })
@@ -81,12 +85,12 @@ test_that("columns that differ in scale by 14 orders keep their accuracy", {
     function(v) 1 / v,
     c(-6, 8)
   )
-  fit <- bayes_lm_fit(
+  fit <- in_conflict(bayes_lm_fit(
     problem$x * rep(scales, each = 30),
     problem$y,
     prior_normal(sd = 10),
     weights = problem$w
-  )
+  ))
   for (j in 1:4) {
     mean <- oracle$mean(function(x, ...) x$mean[j])
     expect_close(coef(fit)[j] * c(1, scales)[j] / mean, 1, 1e-6)

@@ -117,13 +117,6 @@ test_that("exact fits and constant responses are mended or explained", {
   expect_close(coef(bayes_lm(y ~ x, transform(small, y = 5), prior_ridge(), sigma2 = 1)), c(5, 0))
 })
 
-test_that("a two-dimensional grid is refused by name", {
-  expect_refusal(
-    bayes_lm(y ~ x, small, prior_ridge(), hyper_half_cauchy(1)),
-    "lambda.*sigma2.*hyper_half_cauchy"
-  )
-})
-
 test_that("a model with nothing to shrink leaves lambda at its prior", {
   fit <- bayes_lm(y ~ 1, small, prior_ridge())
   expect_close(confint(fit), confint(lm(y ~ 1, small)))

@@ -35,7 +35,7 @@ test_that("a prior prints as the call that reproduces it", {
     expect_equal(eval(str2lang(format(prior))), prior)
   }
   expect_output(
-    print(prior_ridge()),
+    print(prior_ridge(hyper_half_cauchy(1), standardize = "balanced")),
     "hyper_half_cauchy(scale = 1), standardize = \"balanced\"",
     fixed = TRUE
   )

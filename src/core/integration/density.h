@@ -32,6 +32,8 @@ class LogDensity {
   virtual Index dimension() const = 0;
   // The rough cost of one value.
   virtual double flops() const = 0;
+  // Whether thousands of values would keep a user waiting.
+  bool is_costly() const { return flops() > 1e7; }
   virtual Evaluation evaluate(const Runtime& runtime, const Vector& t) const = 0;
 
   // At the point in each row.

@@ -43,9 +43,10 @@ class Evidence {
              terms.squares / sigma2) /
            2;
   }
-  double integrated(const GaussianTerms& terms) const {
-    return constant_ -
-           (terms.log_determinant + nu_n() * std::log(prior_.squares + terms.squares)) / 2;
+  double integrated(const GaussianTerms& terms) const { return constant_ + kernel(terms); }
+  // The second, without its constant.
+  double kernel(const GaussianTerms& terms) const {
+    return -(terms.log_determinant + nu_n() * std::log(prior_.squares + terms.squares)) / 2;
   }
 
   // The derivative of either, from those of the terms, with sigma2_n for the second's sigma^2.

@@ -36,6 +36,10 @@ void leave_one_out(const Runtime& runtime, LinearModel& model, const Columns& x,
           const double top = log_ratio.maxCoeff();
           const Array relative = (log_ratio - top).exp();
           out(first + i, 0) = y(first + i) - (relative * error).sum() / relative.sum();
+          out(first + i, 2) =
+              (relative > 0).select(relative * (log_ratio - top - log_weight), 0).sum() /
+                  relative.sum() -
+              std::log(relative.sum());
           out(first + i, 1) = -top - std::log(relative.sum());
         }
       });

@@ -7,6 +7,7 @@
 #include <functional>
 #include <vector>
 
+#include "base/random.h"
 #include "data/columns.h"
 #include "models/evidence.h"
 
@@ -20,6 +21,14 @@ struct Nodes {
   Array weight;
   double df;
 };
+
+// A draw of sigma^2 at each of a run of nodes.
+inline Array draw_variances(const Nodes& nodes, Index first, Index count, Random& random) {
+  Array variance = nodes.variance.segment(first, count);
+  for (Index i = 0; std::isfinite(nodes.df) && i < count; ++i)
+    variance(i) *= nodes.df / (2 * random.gamma(nodes.df / 2));
+  return variance;
+}
 
 // A row for each linear combination of beta, and a column for each node. The conditional variance
 // is sigma^2 * unscaled; it is NaN for a row that aliasing leaves unidentified. A coefficient is

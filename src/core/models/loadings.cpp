@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "data/sparse_rows.h"
+#include "linalg/elimination.h"
 #include "linalg/linalg.h"
 
 namespace conjugate {
@@ -40,6 +41,12 @@ Loadings Loader::by_products(const Runtime& runtime, const Matrix& x) const {
   for (Index k = 0; k < out.shrunk.cols(); ++k)
     out.shrunk.col(k) = u.col(reduction_.shrunk[k]) * reduction_.scale(k);
   add_product(runtime, -1, out.free, Use::kAsIs, reduction_.coupling, Use::kAsIs, out.shrunk);
+  // Where the data say nothing of z, nothing bounds its scale, which would magnify rounding for
+  // ever.
+  for (Index k = 0; spectrum_.values().size() == 0 && k < out.shrunk.cols(); ++k) {
+    const Array rounding = kAliased * reduction_.coupling.col(k).norm() * out.free.rowwise().norm();
+    out.shrunk.col(k) = (out.shrunk.col(k).array().abs() > rounding).select(out.shrunk.col(k), 0);
+  }
   out.spectral = spectrum_.project(runtime, out.shrunk);
   if (!spectrum_.is_deficient()) out.shrunk.resize(x.rows(), 0);
   out.aliased =

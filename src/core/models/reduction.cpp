@@ -223,7 +223,7 @@ Matrix to_coordinates(const Runtime& runtime, const Reduction& reduction, Matrix
   return out;
 }
 
-Matrix whitening_transform(const Runtime& runtime, const Reduction& flat, bool intercept) {
+Matrix whitening_transform(const Runtime& runtime, const Reduction& flat) {
   const Index p = length(flat.free) + length(flat.aliased);
   const Matrix explained = product(runtime, flat.inverse, flat.alias_coupling);
   const Matrix root =
@@ -235,7 +235,6 @@ Matrix whitening_transform(const Runtime& runtime, const Reduction& flat, bool i
     for (Index k = 0; k < length(flat.aliased); ++k)
       transform(row, flat.aliased[k]) = -explained(i, k);
   }
-  if (intercept) transform(0, 0) = 1;
   return transform;
 }
 

@@ -17,6 +17,7 @@ struct GaussianPrior {
   Vector precision;
   Vector penalty;
   Transform transform;
+  Indices membership;  // the block of each coordinate, whose lambda it takes; empty if there is one
 };
 
 // Call the coordinates that lambda does not touch free, a, and the rest, scaled to have precision
@@ -63,9 +64,9 @@ Reduction reduce(const Runtime& runtime, const Summary& data, const GaussianPrio
 Matrix to_coordinates(const Runtime& runtime, const Reduction& reduction, Matrix free,
                       const Matrix& shrunk);
 
-// The transform under which X'X is the identity, after centring if there is an intercept. The
+// The upper triangular transform under which X'X is the identity. The
 // column of an aliased coefficient is the combination that the data cannot see. `flat` is the
 // reduction under the flat prior.
-Matrix whitening_transform(const Runtime& runtime, const Reduction& flat, bool intercept);
+Matrix whitening_transform(const Runtime& runtime, const Reduction& flat);
 
 }  // namespace conjugate

@@ -270,10 +270,7 @@ void RidgeModel::draw(const Runtime& runtime, const Nodes& nodes, std::uint64_t 
       runtime, out.rows(), block_height(), flops_per_row() + 100.0 * static_cast<double>(size()),
       [&](Index first, Index count, const Runtime& inner) {
         Random random(seed, first);
-        Array variance = nodes.variance.segment(first, count);
-        for (Index i = 0; std::isfinite(nodes.df) && i < count; ++i) {
-          variance(i) *= nodes.df / (2 * random.gamma(nodes.df / 2));
-        }
+        const Array variance = draw_variances(nodes, first, count, random);
         const Array sigma = variance.sqrt();
         const Array lambda = nodes.lambda.col(0).segment(first, count);
 

@@ -19,6 +19,7 @@ class RidgeModel final : public LinearModel {
 
   Index size() const { return prior_.mean.size(); }
   const GaussianPrior& prior() const { return prior_; }
+  const Vector& centre() const { return centre_; }
   const Reduction& reduction() const { return reduction_; }
   // The same, with its inverse.
   const Reduction& whole_reduction(const Runtime& runtime);

@@ -62,6 +62,25 @@ double ScalePosterior::log_prior(const Vector& t) const {
   return sum;
 }
 
+std::vector<GaussianTerms> ScalePosterior::terms(const Runtime& runtime,
+                                                 const Matrix& lambda) const {
+  if (model_.flops() < 1e5) return model_.terms(runtime, lambda);
+  const auto key = [&](Index i) {
+    const Vector row = lambda.row(i);
+    return std::vector<double>(row.data(), row.data() + row.size());
+  };
+  const std::lock_guard<std::mutex> lock(mutex_);
+  Indices unknown;
+  for (Index i = 0; i < lambda.rows(); ++i) {
+    if (remembered_.count(key(i)) == 0) unknown.push_back(i);
+  }
+  std::vector<GaussianTerms> out = model_.terms(runtime, select_rows(lambda, unknown));
+  for (Index k = 0; k < length(unknown); ++k) remembered_[key(unknown[k])] = out[k];
+  out.clear();
+  for (Index i = 0; i < lambda.rows(); ++i) out.push_back(remembered_[key(i)]);
+  return out;
+}
+
 Conditionals ScalePosterior::given(const Runtime& runtime, const Matrix& points) const {
   const Index count = points.rows();
   const double df = noise_.conjugate ? evidence_.nu_n() : std::numeric_limits<double>::infinity();
@@ -69,11 +88,11 @@ Conditionals ScalePosterior::given(const Runtime& runtime, const Matrix& points)
       {Matrix(count, length(blocks_)), Array(count), Array(), df}, Array(count), Array(count)};
   Vector t(dimension());
   for (Index i = 0; i < count; ++i) out.nodes.lambda.row(i) = lambda(t = points.row(i));
-  const std::vector<GaussianTerms> terms = model_.terms(runtime, out.nodes.lambda);
+  const std::vector<GaussianTerms> found = terms(runtime, out.nodes.lambda);
   for (Index i = 0; i < count; ++i) {
     t = points.row(i);
-    out.nodes.variance(i) = variance(t, terms[i].squares);
-    out.log_evidence(i) = log_evidence(t, terms[i]);
+    out.nodes.variance(i) = variance(t, found[i].squares);
+    out.log_evidence(i) = log_evidence(t, found[i]);
     out.log_density(i) = out.log_evidence(i) + log_prior(t);
   }
   return out;

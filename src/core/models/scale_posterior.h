@@ -2,6 +2,9 @@
 // theta that has a law, then of sigma^2 if that is neither known nor conjugate.
 #pragma once
 
+#include <map>
+#include <mutex>
+
 #include "integration/density.h"
 #include "models/block_scale.h"
 #include "models/linear_model.h"
@@ -34,6 +37,7 @@ class ScalePosterior final : public LogDensity {
   }
 
   Conditionals given(const Runtime& runtime, const Matrix& points) const;
+  Index block_count() const { return length(blocks_); }
   LinearModel& model() const { return model_; }
 
   // The values of coordinate k at which a lambda that moves with it meets the least and the
@@ -50,6 +54,7 @@ class ScalePosterior final : public LogDensity {
   double variance(const Vector& t, double squares) const;
   double log_evidence(const Vector& t, const GaussianTerms& terms) const;
   double log_prior(const Vector& t) const;
+  std::vector<GaussianTerms> terms(const Runtime& runtime, const Matrix& lambda) const;
   std::vector<double> noise_span() const;
 
   LinearModel& model_;
@@ -60,6 +65,9 @@ class ScalePosterior final : public LogDensity {
   Indices coordinate_;   // of each block's theta, or -1
   std::vector<ScaleLaw> laws_;
   double log_prior_constant_ = 0;
+  // The integrator's points are asked about again for sigma^2, so costly terms are remembered.
+  mutable std::map<std::vector<double>, GaussianTerms> remembered_;
+  mutable std::mutex mutex_;
 };
 
 }  // namespace conjugate

@@ -91,8 +91,8 @@ class Walk {
     complements_.assign(space_.terms.size(), space_.correlation);
     inverses_.resize(space_.columns());
     sums_ = Matrix::Zero(space_.columns(), length(space_.terms) + 1);
-    weight = visit(0, space_.correlation, {0, 0, 0, 0}, sums_.col(0).data());
-    least_squares = sums_.col(0);
+    weight = visit(0, space_.correlation, {0, 0, 0, 0}, sums_.col(0).data())(0);
+    slopes = sums_.col(0);
     complements_.clear();
   }
 
@@ -101,7 +101,7 @@ class Walk {
   double count = 0;
   double top = -std::numeric_limits<double>::infinity();
   Vector inclusion;
-  Vector least_squares;
+  Vector slopes;
   Largest best;
   // Priority sampling: the largest of weight / uniform are a sample in which likely models are
   // certain.
@@ -115,21 +115,25 @@ class Walk {
     Index width;
   };
 
-  // Returns the weight of the models below, and adds their weighted coefficients to `sums`.
-  double visit(Index t, const Matrix& complement, const State& state, double* sums) {
+  // The weight of some models, and the same with each multiplied by its shrinkage.
+  using Weights = Eigen::Array2d;
+
+  // Returns those of the models below, and adds their weighted posterior means to `sums`.
+  Weights visit(Index t, const Matrix& complement, const State& state, double* sums) {
     const Index last = space_.columns();
     return t == length(space_.terms) ? record(state, complement(last, last))
                                      : branch(t, complement, state, sums);
   }
 
-  double branch(Index t, const Matrix& complement, const State& state, double* sums) {
+  Weights branch(Index t, const Matrix& complement, const State& state, double* sums) {
     const Index last = space_.columns();
     if (length(space_.terms) - t == 16) runtime_->poll();
     const Term& term = space_.terms[t];
     const Mask bit = Mask{1} << static_cast<Mask>(t);
     const bool free = t >= depth_;
-    double total =
-        !term.forced && (free || (prefix_ & bit) == 0) ? visit(t + 1, complement, state, sums) : 0;
+    Weights total = !term.forced && (free || (prefix_ & bit) == 0)
+                        ? visit(t + 1, complement, state, sums)
+                        : Weights(0, 0);
     if (!(free || (prefix_ & bit) != 0) || (needs_[t] & ~state.terms) != 0 ||
         !space_.allows(state.width + term.width))
       return total;
@@ -143,10 +147,10 @@ class Walk {
     if (term.first + 1 == last && complement(term.first, term.first) > kRedundant) {
       const double coefficient = complement(last, term.first) / complement(term.first, term.first);
       ++with.rank;
-      const double included =
+      const Weights included =
           record(with, complement(last, last) - coefficient * complement(last, term.first));
-      sums[term.first] += included * coefficient;
-      inclusion(t) += included;
+      sums[term.first] += included(1) * coefficient;
+      inclusion(t) += included(0);
       return total + included;
     }
     for (Index j = term.first; j < end; ++j) {
@@ -161,23 +165,24 @@ class Walk {
     }
     double* below = sums_.col(t + 1).data();
     std::fill(below + term.first, below + last, 0.0);
-    const double included = visit(t + 1, next, with, below);
+    const Weights included = visit(t + 1, next, with, below);
 
     // Back substitution is linear, so it applies to the weighted sums of all those models at once.
     for (Index j = end - 1; j >= term.first; --j) {
       const Matrix& from = j == term.first ? complement : next;
-      double rest = included * from(last, j);
+      double rest = included(1) * from(last, j);
       for (Index i = j + 1; i < last; ++i) rest -= from(i, j) * below[i];
       below[j] = rest * inverses_(j);
     }
     for (Index i = term.first; i < last; ++i) sums[i] += below[i];
-    inclusion(t) += included;
+    inclusion(t) += included(0);
     total += included;
     return total;
   }
 
-  double record(const State& state, double unexplained) {
-    const double log_posterior = space_.log_posterior(state.chosen, state.rank, unexplained);
+  Weights record(const State& state, double unexplained) {
+    const SubsetScore score = space_.g->score(state.rank, unexplained);
+    const double log_posterior = space_.log_prior(state.chosen) + score.log_bayes_factor;
     const double relative = std::exp(std::clamp(log_posterior - reference_, -700.0, 600.0));
     top = std::max(top, log_posterior);
     prior_mass += prior_(state.chosen);
@@ -186,7 +191,7 @@ class Walk {
     const double uniform = scatter(state.terms);
     if (relative > sample.threshold() * uniform)
       sample.offer({relative / uniform, relative, state.terms});
-    return relative;
+    return {relative, relative * score.shrinkage};
   }
 
   const ModelSpace& space_;
@@ -244,7 +249,7 @@ Average enumerate_from(const Runtime& runtime, const ModelSpace& space, double r
     all.count += walks[i].count;
     all.top = std::max(all.top, walks[i].top);
     all.inclusion += walks[i].inclusion;
-    all.least_squares += walks[i].least_squares;
+    all.slopes += walks[i].slopes;
     all.best.absorb(walks[i].best);
     all.sample.absorb(walks[i].sample);
   }
@@ -252,7 +257,7 @@ Average enumerate_from(const Runtime& runtime, const ModelSpace& space, double r
     return enumerate_from(runtime, space, all.top, best_count, sample_size);
   const std::vector<Candidate>& sample = all.sample.sorted();
   return {all.inclusion / all.weight,
-          all.least_squares / all.weight,
+          all.slopes / all.weight,
           listed(all.best.sorted(), 0, all.weight),
           listed(sample, all.sample.threshold(), all.weight),
           all.count,

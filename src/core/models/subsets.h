@@ -1,7 +1,4 @@
-// Selection and averaging over the terms of a linear model, under Zellner's g prior. With k columns
-// that explain the share R^2, a model's Bayes factor against the intercept alone is
-//
-//   (1 + g)^((n - 1 - k) / 2) (1 + g (1 - R^2))^(-(n - 1) / 2).
+// Selection and averaging over the terms of a linear model, under Zellner's g prior.
 #pragma once
 
 #include <cmath>
@@ -9,6 +6,7 @@
 
 #include "base/runtime.h"
 #include "base/types.h"
+#include "models/g_prior.h"
 
 namespace conjugate {
 
@@ -27,17 +25,14 @@ struct ModelSpace {
   std::vector<Term> terms;
   Vector log_prior;  // of one model, by its count of terms that are not forced
   double n;
-  double g;
-  double log_one_plus_g = std::log1p(g);
+  std::shared_ptr<const GPrior> g;
 
   Index columns() const { return correlation.rows() - 1; }
   // Larger models would leave nothing to estimate the noise.
   bool allows(Index width) const { return static_cast<double>(width) <= n - 2; }
 
   double log_posterior(Index chosen, Index rank, double unexplained) const {
-    const double misfit = std::log(1 + g * (unexplained > 0 ? unexplained : 0));
-    return log_prior(chosen) +
-           ((n - 1 - static_cast<double>(rank)) * log_one_plus_g - (n - 1) * misfit) / 2;
+    return log_prior(chosen) + g->score(rank, unexplained).log_bayes_factor;
   }
 };
 
@@ -48,7 +43,7 @@ struct WeightedModel {
 
 struct Average {
   Vector inclusion;
-  Vector least_squares;  // the average of the models' standardised least-squares coefficients
+  Vector slopes;                    // their posterior means, for standardised columns
   std::vector<WeightedModel> best;  // with their probabilities, the likeliest first
   std::vector<WeightedModel>
       sample;                   // stands in for all the models, with weights that sum to about 1

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/log_product.h"
-
 namespace conjugate {
 namespace {
 
@@ -26,42 +24,44 @@ Chain::Chain(const LocalScaleModel& model, std::uint64_t seed, Index stream, Sta
       z_(Vector::Zero(model.size())),
       local_(Vector::Ones(model.size())),
       residual_(model.response),
-      log_theta_(std::log(model.prior.theta.value)),
-      log_variance_(std::log(model.prior.variance.value)) {
+      log_theta_(model.block_count()),
+      log_variance_(std::log(model.prior.variance.value)),
+      ratio_(model.block_count()),
+      theta_step_(model.block_count()) {
   const LocalScalePrior& prior = model.prior;
   const double explained = model.response.squaredNorm();
   const bool unshrunk = start == Start::kUnshrunk;
+  const bool from_least_squares = unshrunk && !model.least_squares.isZero(0);
   if (prior.variance.law && explained > 0) {
     log_variance_ = std::log((explained + model.residual) / model.df) - 2 * random_.uniform() -
                     (unshrunk ? 2 : 0);
   }
-  if (explained > 0 && model.squares.sum() > 0) {
-    set_log_scale(std::log(explained / model.squares.sum()) / 2 -
-                  (unshrunk ? 0 : 2 * random_.uniform()));
-  }
-  if (unshrunk && !model.least_squares.isZero(0)) {
+  if (from_least_squares) {
     z_ = model.least_squares;
     residual_ -= model.z.lazyProduct(z_);
     if (prior.variance.law && model.residual > 0)
       log_variance_ = std::log((model.residual + residual_.squaredNorm()) / model.df);
-    set_log_scale(std::log(z_.cwiseAbs().mean()));
-    local_ = (z_ * std::exp(-log_scale())).cwiseAbs2().cwiseMax(1.0).cwiseMin(kLargestLocal);
   }
-  typical_log_ratio_ = 2 * log_scale() - log_variance_;
-}
-
-double Chain::log_scale() const {
-  return model_.prior.noise_power * log_variance_ / 2 + model_.prior.theta_power * log_theta_;
-}
-
-// Through theta, and so only if that has a law.
-void Chain::set_log_scale(double value) {
-  if (model_.prior.theta.law) log_theta_ += (value - log_scale()) / model_.prior.theta_power;
+  for (Index b = 0; b < model.block_count(); ++b) {
+    log_theta_(b) = std::log(prior.blocks[b].theta.value);
+    const double squares = select_rows(model.squares, model.members[b]).sum();
+    const double norm = select_rows(z_, model.members[b]).lpNorm<1>();
+    if (norm > 0) {
+      set_log_scale(b, std::log(norm / static_cast<double>(model.members[b].size())));
+    } else if (explained > 0 && squares > 0) {
+      set_log_scale(b, std::log(explained / squares) / 2 - (unshrunk ? 0 : 2 * random_.uniform()));
+    }
+    for (const Index j : model.family(b) == Family::kNormal ? Indices() : model.members[b])
+      local_(j) = std::clamp(std::pow(z_(j) * std::exp(-log_scale(b)), 2), 1.0, kLargestLocal);
+  }
+  find_ratios();
+  typical_log_ratio_ = ratio_.log();
 }
 
 void Chain::warm_up(const Runtime& runtime) {
   step(runtime);
-  typical_log_ratio_ += (2 * log_scale() - log_variance_ - typical_log_ratio_) / 25;
+  find_ratios();
+  typical_log_ratio_ += (ratio_.log() - typical_log_ratio_) / 25;
   if (model_.collinear || model_.wide) {
     typical_block_ += (static_cast<double>(informed_coordinates().size()) - typical_block_) / 10;
   }
@@ -69,29 +69,36 @@ void Chain::warm_up(const Runtime& runtime) {
 
 void Chain::step(const Runtime& runtime) {
   const Routines& routines = *runtime.routines;
-  const bool lasso = model_.prior.family == Family::kLasso;
+  const bool horseshoe = model_.has(Family::kHorseshoe);
   const auto rows = static_cast<double>(model_.z.rows());
   const double block_cost =
       typical_block_ * typical_block_ * (typical_block_ + (model_.wide ? 2 * rows : 0));
-  const bool block_due = (model_.collinear || (model_.wide && !lasso)) &&
-                         steps_ % interval(model_, block_cost, model_.wide ? 0.3 : 3) == 0;
+  const bool block_due =
+      (model_.collinear || (model_.wide && (horseshoe || model_.block_count() > 1))) &&
+      steps_ % interval(model_, block_cost, model_.wide ? 0.3 : 3) == 0;
   const double kernel_cost = rows * rows * (static_cast<double>(model_.size()) + 5 * rows);
 
   sweep(routines);
   if (block_due) draw_informed_block(runtime);
-  if (model_.wide && steps_ % interval(model_, kernel_cost, lasso ? 4 : 0.15) == 0)
-    draw_all_through_kernel(runtime);
+  for (Index b = 0; model_.wide && b < model_.block_count(); ++b) {
+    const double share = model_.family(b) == Family::kHorseshoe ? 0.15 : 4;
+    if (4 * length(model_.members[b]) >= model_.z.rows() &&
+        steps_ % interval(model_, kernel_cost, share) == 0)
+      draw_through_kernel(runtime, b);
+  }
   if (!model_.tangled.empty() &&
       steps_ % ceil_div(16, std::max(Index{1}, 160 / model_.size())) == 0)
     rescale_set(runtime, model_.directions[model_.tangled[next_set_++ % length(model_.tangled)]]);
   if (!model_.directions.empty()) leap_along_directions(routines);
-  update_scales();
-  if (lasso) update_lasso_locals();
-  if (!lasso || steps_ % 2 == 0) rescale(routines);
   // On wide data the horseshoe's scales mix worst, and these moves cost little beside a sweep.
-  if (model_.wide && !lasso) {
+  for (int round = 0; round < (model_.wide && horseshoe ? 2 : 1); ++round) {
     update_scales();
-    rescale(routines);
+    for (Index b = 0; b < model_.block_count(); ++b) {
+      if (model_.family(b) == Family::kLasso) update_lasso_locals(b);
+    }
+    for (Index b = 0; b < model_.block_count(); ++b) {
+      if (model_.family(b) != Family::kLasso || steps_ % 2 == 0) rescale(routines, b);
+    }
   }
   if (++steps_ % 64 == 0 || amplification_ > 1e3) refresh_residual(routines);
 }
@@ -108,13 +115,12 @@ void Chain::refresh_residual(const Routines& routines) {
 
 void Chain::sweep(const Routines& routines) {
   const double sigma = std::exp(log_variance_ / 2);
-  const double ratio = std::exp(2 * log_scale() - log_variance_);
   const double inverse_sigma = 1 / sigma;
-  const bool horseshoe = model_.prior.family == Family::kHorseshoe;
+  find_ratios();
   // Adler's overrelaxation leaves a normal conditional invariant, and cancels most of the
   // correlation between sweeps. It cannot follow a step that integrated the coordinate out.
-  const double overshoot = horseshoe ? 0 : 0.3;
-  const double noise_sd = sigma * std::sqrt(1 - overshoot * overshoot);
+  constexpr double kOvershoot = 0.3;
+  const double relaxed_sd = sigma * std::sqrt(1 - kOvershoot * kOvershoot);
   // The residual is read and updated once for each group; within it, the overlaps stand in.
   using Group = Eigen::Matrix<double, kColumnGroup, 1>;
   for (Index first = 0; first < model_.size(); first += kColumnGroup) {
@@ -123,7 +129,10 @@ void Chain::sweep(const Routines& routines) {
     Group change = Group::Zero();
     routines.dot_group(columns, residual_.data(), gradient.data());
     for (Index j = first; j < std::min(first + kColumnGroup, model_.size()); ++j) {
-      const double noise = noise_sd * random_.normal();
+      const double ratio = ratio_(model_.block[j]);
+      const bool horseshoe = model_.family(model_.block[j]) == Family::kHorseshoe;
+      const double overshoot = horseshoe ? 0 : kOvershoot;
+      const double deviation = (horseshoe ? sigma : relaxed_sd) * random_.normal();
       const double squares = model_.squares(j);
       const double pull = gradient(j - first) + squares * z_(j);
       if (horseshoe) {
@@ -132,7 +141,7 @@ void Chain::sweep(const Routines& routines) {
       }
       const double unscaled = ratio * local_(j) / (1 + ratio * local_(j) * squares);
       const double mean = unscaled * pull;
-      const double next = mean + overshoot * (mean - z_(j)) + std::sqrt(unscaled) * noise;
+      const double next = mean + overshoot * (mean - z_(j)) + std::sqrt(unscaled) * deviation;
       change(j - first) = z_(j) - next;
       gradient += change(j - first) * model_.overlaps.col(j).head<kColumnGroup>();
       z_(j) = next;
@@ -166,80 +175,15 @@ void Chain::update_horseshoe_local(Index j, double information, double signal) {
 
 // 1 / local is inverse Gaussian with mean s / |z| and shape 1. This is Michael, Schucany and Haas's
 // method, written for the reciprocal so that it holds at z = 0.
-void Chain::update_lasso_locals() {
-  const double inverse_scale = std::exp(-log_scale());
-  for (Index j = 0; j < model_.size(); ++j) {
+void Chain::update_lasso_locals(Index block) {
+  const double inverse_scale = std::exp(-log_scale(block));
+  for (const Index j : model_.members[block]) {
     const double size = std::abs(z_(j)) * inverse_scale;
     const double half = std::pow(random_.normal(), 2) / 2;
     const double root = size + half + std::sqrt(half * (half + 2 * size));
     const double local = random_.uniform() * (root + size) <= root ? root : size * size / root;
     local_(j) = std::max(local, 1 / kLargestLocal);
   }
-}
-
-// The scales given the coordinates, with the lasso's local variances integrated out.
-void Chain::update_scales() {
-  const bool lasso = model_.prior.family == Family::kLasso;
-  const double spread = lasso ? z_.lpNorm<1>() : (z_.array().square() / local_.array()).sum() / 2;
-  const double squares = model_.residual + residual_.squaredNorm();
-  const auto log_likelihood = [&](double scale, double variance) {
-    return -static_cast<double>(model_.size()) * scale -
-           spread * std::exp(lasso ? -scale : -2 * scale) -
-           (model_.df * variance + squares * std::exp(-variance)) / 2;
-  };
-  slide(Holding::kNoise, log_likelihood);
-  slide(Holding::kScale, log_likelihood);
-}
-
-// The many coordinates that the data barely inform pin s down, so s moves together with them. Each
-// coordinate is marked large with probability local / (local + threshold); the large ones keep
-// their value and their prior variance.
-void Chain::rescale(const Routines& routines) {
-  if (!model_.prior.theta.law && !model_.prior.variance.law) return;
-  const double reach = std::exp(typical_log_ratio_ + 2 * random_.uniform() - 1.3);
-  Indices large;
-  Vector small_fit = model_.response - residual_;
-  for (Index j = 0; j < model_.size(); ++j) {
-    const double odds = reach * model_.squares(j) * local_(j);
-    if (random_.uniform() * (1 + odds) < odds) large.push_back(j);
-  }
-  if (length(large) == model_.size()) {
-    small_fit.setZero();
-  } else {
-    for (const Index j : large) add_column(routines, -z_(j), j, small_fit);
-  }
-
-  const bool lasso = model_.prior.family == Family::kLasso;
-  const double start = log_scale();
-  const double squares = model_.residual + residual_.squaredNorm();
-  const double overlap = residual_.dot(small_fit);
-  const double small_squares = small_fit.squaredNorm();
-  slide(Holding::kNoise, [&](double scale, double variance) {
-    const double growth = std::expm1(scale - start);
-    const double shrink = 1 / ((1 + growth) * (1 + growth));
-    // The density of each large log local variance, times the chance of its mark.
-    LogProduct divisor;
-    double total = 0;
-    for (const Index j : large) {
-      const double local = local_(j) * shrink;
-      divisor.times((1 + reach * model_.squares(j) * local) * (lasso ? 1 : 1 + local));
-      total += local;
-    }
-    const double locals = (start - scale) * static_cast<double>(large.size()) * (lasso ? 4 : 3) -
-                          divisor.log() - (lasso ? total / 2 : 0);
-    const double moved = squares + growth * (growth * small_squares - 2 * overlap);
-    return locals - (model_.df * variance + moved * std::exp(-variance)) / 2;
-  });
-
-  const double factor = std::exp(log_scale() - start);
-  const Matrix held = select_rows(z_, large);
-  z_ *= factor;
-  for (Index k = 0; k < length(large); ++k) {
-    z_(large[k]) = held(k);
-    local_(large[k]) /= factor * factor;
-  }
-  residual_ += (1 - factor) * small_fit;
-  amplification_ = std::max(amplification_ * factor, 1.0);
 }
 
 }  // namespace conjugate

@@ -1,7 +1,7 @@
 // A Metropolis move between modes that no single line joins, as those of x, x^2 and x^3 are. The
 // prior standard deviations of a set of coordinates, over sigma, grow by a common factor, with the
 // coordinates themselves integrated out. sigma^2 keeps its ratio to the sum of squares, and the
-// other coordinates keep their prior variances. All of it is a shear in logarithms.
+// block's other coordinates keep their prior variances. All of it is a shear in logarithms.
 #include <algorithm>
 #include <cmath>
 
@@ -48,32 +48,39 @@ void Chain::rescale_set(const Runtime& runtime, const Direction& direction) {
 
   const double weakness = std::max(direction.squares / model_.squares(set.back()), 1e-20);
   const double step = (2 * random_.uniform() - 1) * (4 - std::log(weakness) / 2);
-  const double start = log_scale();
+  const Index block = model_.block[set.back()];
+  const double start = log_scale(block);
   const Vector sd = select_rows(local_, set).cwiseSqrt() * std::exp(start - log_variance_ / 2);
   const ScaledRidge from(routines, data, sd);
   const ScaledRidge to(routines, data, std::exp(step) * sd);
   const double before = model_.residual + from.squares;
   const double after = model_.residual + to.squares;
   const double noise_step = prior.variance.law ? std::log(after / before) : 0;
-  // The global scale takes the whole of the step, or none of it, unless it must follow sigma.
-  const double followed = random_.uniform() < 0.75 ? step + noise_step / 2 : 0;
-  const double scale_step = prior.theta.law ? followed : prior.noise_power * noise_step / 2;
-  const double log_theta =
-      log_theta_ + (scale_step - prior.noise_power * noise_step / 2) / prior.theta_power;
   const double log_variance = log_variance_ + noise_step;
-  Vector local = local_ * std::exp(-2 * scale_step);
+  Vector scales(model_.block_count());
+  follow_noise(log_variance, scales);
+  // The block's scale takes the whole of the step, or none of it, unless it must follow sigma.
+  if (random_.uniform() < 0.75 && prior.blocks[block].theta.law)
+    scales(block) += step + noise_step / 2;
+  const Indices& members = model_.members[block];
+  Vector local = local_;
+  const double shrink = std::exp(2 * (start - scales(block)));
+  for (const Index j : members) local(j) *= shrink;
   for (const Index j : set) local(j) *= std::exp(2 * step + noise_step);
 
-  double gain = log_density(prior.family, local) - log_density(prior.family, local_) -
-                (to.log_determinant - from.log_determinant + model_.df * noise_step +
-                 after * std::exp(-log_variance) - before * std::exp(-log_variance_)) /
-                    2;
-  if (prior.theta.law)
-    gain += prior.theta.law->log_kernel(log_theta) - prior.theta.law->log_kernel(log_theta_);
-  if (prior.variance.law)
-    gain += prior.variance.law->log_kernel(log_variance) -
-            prior.variance.law->log_kernel(log_variance_);
-  if (!(gain > std::log(random_.uniform())) || !is_in_range(start + scale_step, log_variance) ||
+  Vector log_theta;
+  double gain = hyperprior_gain(log_variance, scales, log_theta) +
+                log_density(model_.family(block), select_rows(local, members)) -
+                log_density(model_.family(block), select_rows(local_, members)) +
+                model_.evidence.given({to.log_determinant, after}, std::exp(log_variance)) -
+                model_.evidence.given({from.log_determinant, before}, variance());
+  const Array spread = spreads(false);
+  for (Index b = 0; b < spread.size(); ++b) {
+    if (b != block)
+      gain +=
+          log_prior(b, spread(b), false, scales(b)) - log_prior(b, spread(b), false, log_scale(b));
+  }
+  if (!(gain > std::log(random_.uniform())) || !is_in_range(log_theta, log_variance) ||
       !(local.maxCoeff() < kLargestLocal && local.minCoeff() > 0))
     return;
 

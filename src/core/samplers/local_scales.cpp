@@ -32,6 +32,11 @@ LocalScaleModel::LocalScaleModel(const Runtime& runtime, const Reduction& reduct
       residual(reduction.residual),
       df(dof),
       wide(z.rows() > 0 && dof <= static_cast<double>(z.cols())) {
+  members.resize(prior.blocks.size());
+  for (Index j = 0; j < size(); ++j) {
+    block.push_back(prior.membership.empty() ? 0 : prior.membership[reduction.shrunk[j]]);
+    members[block[j]].push_back(j);
+  }
   last_group = Matrix::Zero(z.rows(), kColumnGroup);
   last_group.leftCols(size() % kColumnGroup) = z.rightCols(size() % kColumnGroup);
   overlaps.resize(kColumnGroup, size());
@@ -48,10 +53,19 @@ LocalScaleModel::LocalScaleModel(const Runtime& runtime, const Reduction& reduct
   if (collinear || wide) directions = weak_directions(runtime, z, gram, dof);
   for (Index k = 0; k < length(directions); ++k) {
     const Indices& columns = directions[k].columns;
-    if (length(columns) > 2 && length(columns) <= 8 &&
+    const Index b = block[columns.back()];
+    const bool within =
+        family(b) != Family::kNormal &&
+        std::all_of(columns.begin(), columns.end(), [&](Index j) { return block[j] == b; });
+    if (within && length(columns) > 2 && length(columns) <= 8 &&
         directions[k].squares < 1e-3 * squares(columns.back()))
       tangled.push_back(k);
   }
+}
+
+bool LocalScaleModel::has(Family wanted) const {
+  return std::any_of(prior.blocks.begin(), prior.blocks.end(),
+                     [&](const BlockScale& scale) { return scale.family == wanted; });
 }
 
 ConstView LocalScaleModel::group(Index first) const {

@@ -1,10 +1,8 @@
 // The model that the sampler draws from, on a reduction's shrunk coordinates:
 //
 //   response = Z z + sigma e,    z[j] ~ N(0, s^2 local[j]),
-//   s = sigma^noise_power theta^theta_power.
 //
-// Exponential local variances make z[j] Laplace with scale s; squared half-Cauchy ones, a
-// horseshoe.
+// where s is the scale of j's block, and the local variances of a normal block are 1.
 #pragma once
 
 #include <optional>
@@ -17,10 +15,8 @@
 namespace conjugate {
 
 struct LocalScalePrior {
-  Family family;
-  double noise_power;
-  double theta_power;
-  Hyperparameter theta;
+  std::vector<BlockScale> blocks;
+  Indices membership;       // of each of the prior's coordinates; empty if there is one block
   Hyperparameter variance;  // sigma^2
 };
 
@@ -30,10 +26,15 @@ struct LocalScaleModel {
                   const LocalScalePrior& local_prior);
 
   Index size() const { return z.cols(); }
+  Index block_count() const { return length(members); }
+  Family family(Index b) const { return prior.blocks[b].family; }
+  bool has(Family wanted) const;
   // The columns of a group, from its first, down to the last row in which any is not zero.
   ConstView group(Index first) const;
 
   LocalScalePrior prior;
+  Indices block;                 // of each column
+  std::vector<Indices> members;  // of each block
   Matrix z;
   Indices height;     // the rows of each column down to its last that is not zero
   Vector squares;     // the squared norm of each column
@@ -49,7 +50,7 @@ struct LocalScaleModel {
   bool collinear = false;
   Matrix gram;  // Z'Z, for collinear columns that are not wide
   std::vector<Direction> directions;
-  Indices tangled;       // the very weak directions that involve a few columns, and more than two
+  Indices tangled;       // the very weak directions that join three to eight columns of one block
   Vector least_squares;  // empty for wide data
 };
 

@@ -3,19 +3,19 @@
 #include <algorithm>
 #include <cmath>
 
+#include "integration/diagnostics.h"
 #include "linalg/linalg.h"
 #include "samplers/chain.h"
-#include "samplers/diagnostics.h"
 
 namespace conjugate {
 namespace {
 
 class Run {
  public:
-  Run(const Reduction& reduction, const Transform& transform, const LocalScaleModel& model,
+  Run(const Reduction& reduction, const GaussianPrior& prior, const LocalScaleModel& model,
       const SamplerControl& control, Progress& progress)
       : reduction_(reduction),
-        transform_(transform),
+        prior_(prior),
         model_(model),
         control_(control),
         progress_(progress) {
@@ -25,6 +25,9 @@ class Run {
       free_streams_.emplace_back(control.seed, 2 * k + 1);
     }
     out_.thin = control.thin;
+    for (Index b = 0; b < model.block_count(); ++b) {
+      if (model.prior.blocks[b].theta.law) estimated_.push_back(b);
+    }
     for (Index j = 0; j < model.size(); ++j) {
       if (model.squares(j) == 0) uninformed_.push_back(j);
     }
@@ -87,11 +90,11 @@ class Run {
   }
 
  private:
-  Index coefficient_count() const { return transform_.coefficients(); }
-  Index parameter_count() const { return coefficient_count() + (model_.prior.theta.law ? 2 : 1); }
+  Index coefficient_count() const { return prior_.transform.coefficients(); }
+  Index parameter_count() const { return coefficient_count() + 1 + length(estimated_); }
 
   Matrix coefficients(const Runtime& runtime, Matrix free, const Matrix& z) const {
-    return transform_.apply(runtime, to_coordinates(runtime, reduction_, std::move(free), z));
+    return prior_.transform.apply(runtime, to_coordinates(runtime, reduction_, std::move(free), z));
   }
 
   void advance(const Runtime& runtime, Index k, Index warmup, MatrixRef out) {
@@ -119,14 +122,15 @@ class Run {
             model_.prior.variance.law ? chain.variance() : model_.prior.variance.value;
         sigma(i) = std::sqrt(variance);
         out(first + i, coefficient_count()) = variance;
-        if (model_.prior.theta.law) out(first + i, coefficient_count() + 1) = chain.theta();
+        for (Index b = 0; b < length(estimated_); ++b)
+          out(first + i, coefficient_count() + 1 + b) = chain.theta(estimated_[b]);
       }
       const Matrix noise =
           sigma.asDiagonal() * free_streams_[k].normals(count, length(reduction_.free));
       Matrix free = reduction_.free_deviations(runtime, noise);
       free.rowwise() += reduction_.free_solution.transpose();
       out.block(first, 0, count, coefficient_count()) =
-          coefficients(runtime, std::move(free), z.transpose());
+          coefficients(runtime, std::move(free), z.transpose()).rowwise() + prior_.mean.transpose();
       out.block(first, parameter_count(), count, length(uninformed_)) =
           select_rows(z, uninformed_).transpose();
     }
@@ -134,12 +138,13 @@ class Run {
   }
 
   const Reduction& reduction_;
-  const Transform& transform_;
+  const GaussianPrior& prior_;
   const LocalScaleModel& model_;
   const SamplerControl& control_;
   Progress& progress_;
   std::vector<Chain> chains_;
   std::vector<Random> free_streams_;
+  Indices estimated_;   // the blocks whose theta has a law
   Indices uninformed_;  // their draws follow the parameters' until finish()
   Index dropped_ = 0;   // what the next extension does with the draws so far
   Index stride_ = 1;
@@ -148,9 +153,9 @@ class Run {
 
 }  // namespace
 
-Sample sample(const Runtime& runtime, const Reduction& reduction, const Transform& transform,
+Sample sample(const Runtime& runtime, const Reduction& reduction, const GaussianPrior& prior,
               const LocalScaleModel& model, const SamplerControl& control, Progress& progress) {
-  Run run(reduction, transform, model, control, progress);
+  Run run(reduction, prior, model, control, progress);
   run.extend(runtime, control.warmup, control.draws);
   while (!run.has_converged() && !run.result().collapsed) {
     const Index thin = run.result().thin;

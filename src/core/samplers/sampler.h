@@ -27,7 +27,8 @@ struct Progress {
 };
 
 struct Sample {
-  Matrix draws;  // the chains in turn; the coefficients, then sigma^2, then theta if it has a law
+  Matrix
+      draws;  // the chains in turn; the coefficients, then sigma^2, then each theta that has a law
   Matrix diagnostics;
   // Of the coefficients. A coordinate of which the data say nothing has its prior's draws, which
   // need have no mean, so it counts as zero.
@@ -37,8 +38,8 @@ struct Sample {
   bool collapsed = false;
 };
 
-// `reduction` is the one that `model` was made from, under a prior with no mean.
-Sample sample(const Runtime& runtime, const Reduction& reduction, const Transform& transform,
+// `reduction` is the one that `model` was made from, under `prior`.
+Sample sample(const Runtime& runtime, const Reduction& reduction, const GaussianPrior& prior,
               const LocalScaleModel& model, const SamplerControl& control, Progress& progress);
 
 }  // namespace conjugate

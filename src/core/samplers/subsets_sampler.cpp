@@ -149,9 +149,9 @@ Average sample_models(const Runtime& runtime, const ModelSpace& space, Index bes
   for (const Indices& terms : visited) shares[terms] += 1 / static_cast<double>(visited.size());
   for (const auto& [terms, share] : shares) {
     const SubsetFit fit(space, *runtime.routines, terms);
-    const Vector coefficients = fit.coefficients();
-    for (Index k = 0; k < fit.rank(); ++k)
-      out.least_squares(fit.columns()[k]) += share * coefficients(k);
+    const Vector coefficients =
+        space.g->score(fit.rank(), fit.unexplained()).shrinkage * fit.coefficients();
+    for (Index k = 0; k < fit.rank(); ++k) out.slopes(fit.columns()[k]) += share * coefficients(k);
     for (const Index t : terms) out.inclusion(t) += share;
     out.sample.push_back({terms, share});
   }

@@ -1,4 +1,4 @@
-#include "samplers/diagnostics.h"
+#include "integration/diagnostics.h"
 
 #include <algorithm>
 #include <boost/sort/insert_sort/insert_sort.hpp>

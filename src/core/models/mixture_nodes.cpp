@@ -1,13 +1,11 @@
-// A marginal depends on lambda through the shrinkage factors d / (d + lambda), which are smooth in
-// the factor at a middling eigenvalue d. So a small Gauss rule in that factor can often do the
-// grid's work.
-#include "models/ridge_nodes.h"
+#include "models/mixture_nodes.h"
 
 #include <cmath>
 #include <limits>
 #include <numeric>
 
 #include "integration/gauss_rule.h"
+#include "integration/recombination.h"
 #include "models/ridge_model.h"
 
 namespace conjugate {
@@ -94,15 +92,16 @@ class Probe {
   std::vector<Direction> directions_;
 };
 
-}  // namespace
-
-GridNodes ridge_nodes(const Runtime& runtime, const ScalePosterior& posterior, const Rule& grid) {
+// A marginal depends on lambda through the shrinkage factors d / (d + lambda), which are smooth in
+// the factor at a middling eigenvalue d. So a small Gauss rule in that factor can often do the
+// grid's work.
+MixtureNodes ridge_nodes(const Runtime& runtime, const ScalePosterior& posterior, const Rule& grid,
+                         const Nodes& all) {
   const auto nodes_at = [&](const Array& t, const Array& weight) {
     Nodes nodes = posterior.given(runtime, t.matrix()).nodes;
     nodes.weight = weight;
     return nodes;
   };
-  const Nodes all = nodes_at(grid.node, grid.weight);
   const Indices kept = weighty_nodes(all);
   const Array t = select_rows(grid.node.matrix(), kept);
   const Array weight = select_rows(grid.weight.matrix(), kept);
@@ -116,7 +115,7 @@ GridNodes ridge_nodes(const Runtime& runtime, const ScalePosterior& posterior, c
   const double side = centre <= middle ? 1 : -1;
   const Array factor = (1 + (side * (middle - t)).exp()).inverse();
   // A posterior that reaches past both ends of the spectrum is too wide for any such rule.
-  if (factor.maxCoeff() > 0.9999) return {whole, true};
+  if (factor.maxCoeff() > 0.9999) return {whole, true, all};
 
   const Probe probe(posterior.model().pooled(), whole);
   const Array wanted = probe.answers(whole);
@@ -125,9 +124,27 @@ GridNodes ridge_nodes(const Runtime& runtime, const ScalePosterior& posterior, c
     if (rule.node.size() == factor.size() || !(rule.node > 0 && rule.node < 1).all()) break;
     const Nodes few = nodes_at(middle + side * (rule.node / (1 - rule.node)).log(), rule.weight);
     if (((probe.answers(few) - wanted).abs() <= (1e-4 * wanted).min(1e-10)).all())
-      return {few, false};
+      return {few, false, all};
   }
-  return {whole, true};
+  return {whole, true, all};
+}
+
+}  // namespace
+
+MixtureNodes mixture_nodes(const Runtime& runtime, const ScalePosterior& posterior,
+                           const Integral& integral) {
+  Nodes all = posterior.given(runtime, integral.points).nodes;
+  all.weight = integral.weight;
+  if (integral.panels && posterior.block_count() == 1)
+    return ridge_nodes(runtime, posterior, {integral.points.col(0), integral.weight}, all);
+  Matrix noise(all.variance.size(), 2);
+  noise << all.variance, all.variance.log();
+  const Selection few =
+      recombine(integral.points, integral.weight, noise, posterior.is_costly() ? 30 : 128);
+  return {{select_rows(all.lambda, few.rows), select_rows(all.variance.matrix(), few.rows),
+           few.weight, all.df},
+          false,
+          all};
 }
 
 }  // namespace conjugate
