@@ -10,13 +10,17 @@
 #' passes its check. Means and intervals are then at least as accurate as 1,000 independent draws would
 #' make them. `print()` names the method, and a failed check is a warning.
 #'
-#' | Method | What it does | Check |
-#' |---|---|---|
-#' | `"grid"` | Quadrature, by default for one or two scales, and on request for up to four | It has no Monte Carlo error |
-#' | `"importance"` | Quasi-random points from the variational fit at each mode, with heavier tails, reweighted | The effective size, and Pareto \eqn{\hat k} below 0.7 unless every weight is under 20 times the mean |
-#' | `"hmc"` | No-U-turn chains, which also jump between modes | R-hat, the effective size and divergences |
-#' | `"variational"` | A normal approximation at each mode, with a full covariance | Pareto \eqn{\hat k} below 0.7 |
-#' | `"mode"` | Plugs in the scales that maximise the evidence, times the density of their logarithms under any prior that you gave | None: it ignores their uncertainty |
+#' * `"grid"`: quadrature, which has no Monte Carlo error. It is the default for one or two scales, and
+#'   serves up to four on request.
+#' * `"importance"`: quasi-random points from the variational fit at each mode, with heavier tails,
+#'   reweighted. Its check is the effective size, and Pareto \eqn{\hat k} below 0.7 unless every weight
+#'   is under 20 times the mean.
+#' * `"hmc"`: no-U-turn chains, which also jump between modes. Its check is R-hat, the effective size
+#'   and divergences.
+#' * `"variational"`: a normal approximation at each mode, with a full covariance. Its check is Pareto
+#'   \eqn{\hat k} below 0.7.
+#' * `"mode"`: the scales that maximise the evidence, times the density of their logarithms under any
+#'   prior that you gave. It ignores their uncertainty.
 #'
 #' The last two are approximations, so they are used only on request and give no [log_evidence()].
 #'
@@ -38,7 +42,7 @@
 #' @param max_sweeps A whole number: the cap on each chain's sweeps when `draws` is `NULL`.
 #' @param rhat,ess Numbers: the targets for convergence. Unless `draws` is given, the integrator aims
 #'   for an effective size of at least 1,000.
-#' @param method A string, from the table below.
+#' @param method A string: `"auto"`, or one of the integrator's methods below.
 #' @return A list of settings, to pass as `control`.
 #' @references Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021). Rank-normalization, folding,
 #'   and localization: an improved R-hat for assessing convergence of MCMC. *Bayesian Analysis* 16.

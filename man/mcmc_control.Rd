@@ -33,7 +33,7 @@ number for each; or \code{NULL} to run until convergence. For the integrator, it
 \item{rhat, ess}{Numbers: the targets for convergence. Unless \code{draws} is given, the integrator aims
 for an effective size of at least 1,000.}
 
-\item{method}{A string, from the table below.}
+\item{method}{A string: \code{"auto"}, or one of the integrator's methods below.}
 }
 \value{
 A list of settings, to pass as \code{control}.
@@ -48,15 +48,20 @@ follows \code{\link[=set.seed]{set.seed()}}, whatever their number.
 
 \code{"auto"} takes the first of \code{"grid"}, \code{"importance"} and \code{"hmc"} that suits the count of scales and
 passes its check. Means and intervals are then at least as accurate as 1,000 independent draws would
-make them. \code{print()} names the method, and a failed check is a warning.\tabular{lll}{
-   Method \tab What it does \tab Check \cr
-   \code{"grid"} \tab Quadrature, by default for one or two scales, and on request for up to four \tab It has no Monte Carlo error \cr
-   \code{"importance"} \tab Quasi-random points from the variational fit at each mode, with heavier tails, reweighted \tab The effective size, and Pareto \eqn{\hat k} below 0.7 unless every weight is under 20 times the mean \cr
-   \code{"hmc"} \tab No-U-turn chains, which also jump between modes \tab R-hat, the effective size and divergences \cr
-   \code{"variational"} \tab A normal approximation at each mode, with a full covariance \tab Pareto \eqn{\hat k} below 0.7 \cr
-   \code{"mode"} \tab Plugs in the scales that maximise the evidence, times the density of their logarithms under any prior that you gave \tab None: it ignores their uncertainty \cr
+make them. \code{print()} names the method, and a failed check is a warning.
+\itemize{
+\item \code{"grid"}: quadrature, which has no Monte Carlo error. It is the default for one or two scales, and
+serves up to four on request.
+\item \code{"importance"}: quasi-random points from the variational fit at each mode, with heavier tails,
+reweighted. Its check is the effective size, and Pareto \eqn{\hat k} below 0.7 unless every weight
+is under 20 times the mean.
+\item \code{"hmc"}: no-U-turn chains, which also jump between modes. Its check is R-hat, the effective size
+and divergences.
+\item \code{"variational"}: a normal approximation at each mode, with a full covariance. Its check is Pareto
+\eqn{\hat k} below 0.7.
+\item \code{"mode"}: the scales that maximise the evidence, times the density of their logarithms under any
+prior that you gave. It ignores their uncertainty.
 }
-
 
 The last two are approximations, so they are used only on request and give no \code{\link[=log_evidence]{log_evidence()}}.
 }

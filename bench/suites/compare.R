@@ -21,6 +21,7 @@ race(
   function(fit, peer) close_to(inclusion(fit), peer$probne0[-1]),
   turns = 3
 )
+# BAS is fastest with Laplace's approximation, which is about 1% off. The tests compare its exact "JZS".
 race(
   "The same under Zellner and Siow's prior",
   50,
@@ -30,14 +31,14 @@ race(
       BAS::bas.lm(
         y ~ .,
         frame,
-        prior = "JZS",
+        prior = "ZS-null",
         n.models = 2^20,
         method = "deterministic",
         force.heredity = FALSE
       )
     }
   ),
-  function(fit, peer) close_to(inclusion(fit), peer$probne0[-1]),
+  function(fit, peer) close_to(inclusion(fit), peer$probne0[-1], 0.03),
   turns = 1
 )
 

@@ -191,3 +191,15 @@ test_that("Bayes factors under a prior on g hold for many rows, many columns and
     expect_lt(abs(found - expected), 1e-5 + 1e-7 * expected)
   }
 })
+
+test_that("the default prior gives BAS's probabilities", {
+  skip_if_not_installed("BAS")
+  peer <- BAS::bas.lm(
+    mpg ~ .,
+    mtcars,
+    prior = "JZS",
+    method = "deterministic",
+    force.heredity = FALSE
+  )
+  expect_close(inclusion(bayes_average(mpg ~ ., mtcars)), peer$probne0[-1], 1e-6)
+})

@@ -45,7 +45,8 @@ Evaluation ProcessDensity::evaluate(const Runtime& runtime, const Vector& t) con
                             std::max(likelihood->state().squares, 1e-290)};
   double value = space_.has_common_factor ? evidence_.integrated(terms) : evidence_.given(terms, 1);
   for (Index k = 0; k < t.size(); ++k) value += space_.laws[k].log_kernel(t(k));
-  return {std::isfinite(value) ? value : kImpossible,
+  if (!std::isfinite(value)) return {kImpossible, nullptr};
+  return {value,
           [this, likelihood, t](const Runtime& later) { return slopes(later, *likelihood, t); }};
 }
 
