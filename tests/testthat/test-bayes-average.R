@@ -11,7 +11,7 @@ test_that("inclusion probabilities and means equal BAS's on the crime data", {
       alpha = 47,
       modelprior = if (name == "uniform") BAS::uniform() else BAS::beta.binomial()
     )
-    fit <- bayes_average(y ~ ., crime, model_prior = name)
+    fit <- bayes_average(y ~ ., crime, prior_g("n"), model_prior = name)
     expect_close(inclusion(fit), peer$probne0[-1])
     expect_close(best_models(fit, 100)$probability, sort(peer$postprobs, TRUE)[1:100])
     expect_close(coef(fit)[-1], coef(peer)$postmean[-1])
