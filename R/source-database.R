@@ -31,7 +31,7 @@ table_source <- function(table) {
     if (streams_through_arrow(connection)) {
       template <- DBI::dbGetQuery(connection, dbplyr::sql_render(utils::head(selected, 0)))
       if (arrives_unchanged(template, connection)) {
-        return(stream_batches(DBI::dbSendQueryArrow(connection, query), template))
+        return(stream_batches(dbi_arrow("dbSendQueryArrow")(connection, query), template))
       }
     }
     result <- DBI::dbSendQuery(connection, query)
@@ -53,10 +53,15 @@ arrives_unchanged <- function(template, connection) {
     !identical(attr(connection, "tz_out_convert"), "force")
 }
 
+# DBI has these only from version 1.2, which any driver with Arrow results needs.
+dbi_arrow <- function(name) {
+  getExportedValue("DBI", name)
+}
+
 stream_batches <- function(result, template) {
   list(
     fetch = function() {
-      batch <- DBI::dbFetchArrowChunk(result)
+      batch <- dbi_arrow("dbFetchArrowChunk")(result)
       if (batch$length > 0) nanoarrow::convert_array(batch, template)
     },
     close = function() DBI::dbClearResult(result)
