@@ -138,7 +138,7 @@ prior_view.averaged_posterior <- function(fit) {
 
 #' @export
 method_lines.averaged_posterior <- function(fit) {
-  count <- format(fit$posterior$count, big.mark = ",", scientific = FALSE)
+  count <- format_count(fit$posterior$count)
   c(Models = paste(count, if (fit$posterior$sampled) "visited by sampling" else "enumerated"))
 }
 

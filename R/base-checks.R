@@ -120,6 +120,10 @@ check_print_dots <- function(...) {
   check_no_dots(..., .harmless = setdiff(names(formals(print.default)), c("x", "...")))
 }
 
+format_count <- function(n) {
+  format(n, big.mark = ",", scientific = FALSE)
+}
+
 # The first few of many names, for a message.
 some <- function(x, most = 12) {
   x <- as.character(x)

@@ -136,10 +136,7 @@ resolve_prior.prior_average <- function(prior, design, summary) {
     refuse("The response is constant, so no term can explain it.")
   }
   variables <- lapply(design$codings, names)
-  key <- function(labels) {
-    vapply(strsplit(labels, ":", fixed = TRUE), function(x) paste(sort(x), collapse = ":"), "")
-  }
-  asked <- match(key(prior$force %||% character()), key(names(variables)))
+  asked <- match(term_keys(prior$force %||% character()), term_keys(names(variables)))
   if (anyNA(asked)) {
     refuse(
       "{.arg force} has {.val {prior$force[is.na(asked)]}}, but the terms are

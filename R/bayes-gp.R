@@ -155,7 +155,7 @@ check_gp_size <- function(n) {
     3 * as.double(n)^2,
     sprintf(
       "An exact Gaussian process for %s observations",
-      format(n, big.mark = ",", scientific = FALSE)
+      format_count(n)
     ),
     "Use its Nystr\u00f6m features instead, as in bayes_lm(y ~ basis_kernel(x), data,
     prior_ridge(hyper_half_cauchy(1)))."

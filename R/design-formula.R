@@ -74,3 +74,8 @@ parse_wide_formula <- function(formula, columns) {
   design$codings <- lapply(stats::setNames(nm = names(symbols)), function(name) `names<-`(1L, name))
   design
 }
+
+# Labels that are equal for terms that differ only in the order of their variables.
+term_keys <- function(labels) {
+  vapply(strsplit(labels, ":", fixed = TRUE), function(x) paste(sort(x), collapse = ":"), "")
+}

@@ -2,7 +2,8 @@
 #'
 #' For an exact fit the draws are independent, and fresh at each call: first \eqn{\lambda} from its
 #' marginal posterior, then \eqn{\sigma^2} given \eqn{\lambda}, then \eqn{\beta} given both. They
-#' follow [set.seed()], whatever the number of threads.
+#' follow [set.seed()], whatever the number of threads. Where the scales were not integrated on a grid,
+#' they are resampled from the integrator's points; see [mcmc_control()].
 #'
 #' For a sampled fit they are its chains in order, evenly thinned to `n` and never resampled. If `n`
 #' is more than there are, all are returned, with a message.

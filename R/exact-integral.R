@@ -69,8 +69,7 @@ checked_integral <- function(found, posterior, control) {
 }
 
 format_integral <- function(integral) {
-  count <- function(n) format(round(n), big.mark = ",", scientific = FALSE)
-  size <- count(length(integral$weight))
+  size <- format_count(length(integral$weight))
   paste0(
     switch(
       integral$method,
@@ -80,15 +79,15 @@ format_integral <- function(integral) {
       importance = sprintf(
         "importance sampling at %s points (ESS %s, Pareto k %.2f)",
         size,
-        count(integral$ess),
+        format_count(round(integral$ess)),
         integral$pareto_k
       ),
       hmc = sprintf(
         "%s Hamiltonian draws (R-hat %.3f, ESS %s, %s divergent)",
         size,
         integral$rhat,
-        count(integral$ess),
-        count(integral$divergences)
+        format_count(round(integral$ess)),
+        format_count(integral$divergences)
       )
     ),
     if (isTRUE(integral$modes > 1)) sprintf("; %d modes", as.integer(integral$modes))

@@ -73,8 +73,7 @@ prior_distributions.default <- function(prior, sigma2) {
   fit <- bayes_lm_fit(x, numeric(p + 1), no_prior(), sigma2, intercept = FALSE)
   fit$design$variables$x$degree <- seq_len(p)
   fit$prior <- prior
-  fit$prior_only <- fit$flat_allowed <- TRUE
-  view <- unless_refused(solve_fit(fit))
+  view <- solve_prior(fit)
   if (!is.null(view)) parameter_distributions(view, seq_len(min(p, 5)))
 }
 

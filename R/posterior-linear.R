@@ -70,6 +70,11 @@ prior_view.linear_posterior <- function(fit) {
     return(fit)
   }
   fit$sigma2 <- posterior_noise(fit)$prior %||% max(sigma(fit)^2, .Machine$double.xmin)
+  solve_prior(fit)
+}
+
+# The fit without its response, or NULL if that is refused.
+solve_prior <- function(fit) {
   fit$prior_only <- fit$flat_allowed <- TRUE
   unless_refused(solve_fit(fit))
 }

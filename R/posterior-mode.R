@@ -13,7 +13,7 @@
 #' @export
 posterior_mode <- function(fit) {
   fit <- open_fit(fit, class = "bayes_lm")
-  medians <- vapply(scale_distributions(fit), function(x) x$quantile(0.5), 0)
+  medians <- stats::setNames(typical_scales(fit), scale_labels(fit))
   mode <- with_core_errors(conditional_mode(fit, medians))
   stats::setNames(replace(c(mode), aliased_positions(fit), NA), names(fit$coefficients))
 }

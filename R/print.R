@@ -165,12 +165,11 @@ format_noise <- function(fit) {
 }
 
 format_rows <- function(fit) {
-  count <- function(n) format(n, big.mark = ",", scientific = FALSE)
   dropped <- dropped_count(fit)
   paste0(
-    count(fit$summary$n),
+    format_count(fit$summary$n),
     if (fit$summary$n == 1) " row" else " rows",
     if (!is.null(fit$design$weights)) ", weighted",
-    if (dropped > 0) paste0(" (", count(dropped), " dropped for missing values)")
+    if (dropped > 0) paste0(" (", format_count(dropped), " dropped for missing values)")
   )
 }

@@ -91,13 +91,7 @@ resolve_prior.prior_terms <- function(prior, design, summary) {
 # For each coefficient, which of `names` covers it; one more for the other slopes, and 0 for a flat
 # intercept.
 coefficient_owners <- function(names, design) {
-  key <- function(labels) {
-    vapply(
-      strsplit(gsub("[` ]", "", labels), ":", fixed = TRUE),
-      function(x) paste(sort(x), collapse = ":"),
-      ""
-    )
-  }
+  key <- function(labels) term_keys(gsub("[` ]", "", labels))
   find <- function(among) {
     at <- match(names, among)
     replace(at, is.na(at), match(key(as.character(names[is.na(at)])), if (anyNA(at)) key(among)))

@@ -83,7 +83,7 @@ check_convergence <- function(run, names, control) {
     poor <- poor[order(found[poor, "ess_bulk"])]
     cli::cli_warn(
       c(
-        "After {format(run$sweeps, big.mark = ',', scientific = FALSE)} sweeps, the chains have not
+        "After {format_count(run$sweeps)} sweeps, the chains have not
         converged for {some(names[poor])}.",
         i = "The largest R-hat is {round(max(found[poor, 1]), 3)}, and the smallest effective
         sample size is {round(min(found[poor, -1], na.rm = TRUE))}.",

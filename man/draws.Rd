@@ -21,7 +21,8 @@ columns are instead joint draws of the regression function in each row.
 \description{
 For an exact fit the draws are independent, and fresh at each call: first \eqn{\lambda} from its
 marginal posterior, then \eqn{\sigma^2} given \eqn{\lambda}, then \eqn{\beta} given both. They
-follow \code{\link[=set.seed]{set.seed()}}, whatever the number of threads.
+follow \code{\link[=set.seed]{set.seed()}}, whatever the number of threads. Where the scales were not integrated on a grid,
+they are resampled from the integrator's points; see \code{\link[=mcmc_control]{mcmc_control()}}.
 }
 \details{
 For a sampled fit they are its chains in order, evenly thinned to \code{n} and never resampled. If \code{n}
