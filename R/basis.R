@@ -5,9 +5,9 @@
 #'
 #' `basis_rbf()` gives Gaussian bumps. `basis_kernel()` gives the Nyström features of a [kernel]:
 #' with independent standard normal coefficients, they are that Gaussian process as seen through `k`
-#' centres. The fit then takes time in proportion to the rows, so it reaches millions of them. To
-#' keep that meaning, do not standardise the columns: use `prior_ridge(hyper_half_cauchy(1))`, which
-#' learns the kernel's variance, and compare length scales by [log_evidence()].
+#' centres. The fit then takes time in proportion to the rows, so it reaches millions of them. The
+#' default [prior_ridge()] scales these columns together, and so learns the kernel's variance. Compare
+#' length scales by [log_evidence()].
 #'
 #' @param ... Numeric vectors or matrices: the inputs.
 #' @param k A whole number: how many centres to choose. They are evenly spaced for one input, and
@@ -22,7 +22,7 @@
 #' plot(bayes_lm(dist ~ basis_rbf(speed, k = 6), cars, prior_ridge()))
 #'
 #' heights <- data.frame(expand.grid(east = 1:87, north = 1:61), height = c(volcano))
-#' fit <- bayes_lm(height ~ basis_kernel(east, north), heights, prior_ridge(hyper_half_cauchy(1)))
+#' fit <- bayes_lm(height ~ basis_kernel(east, north), heights, prior_ridge())
 #' plot(fit, "map")
 #' @export
 basis_rbf <- function(..., k = 10, centres = NULL, width = NULL) {

@@ -157,8 +157,7 @@ check_gp_size <- function(n) {
       "An exact Gaussian process for %s observations",
       format_count(n)
     ),
-    "Use its Nystr\u00f6m features instead, as in bayes_lm(y ~ basis_kernel(x), data,
-    prior_ridge(hyper_half_cauchy(1)))."
+    "Use its Nystr\u00f6m features instead, as in bayes_lm(y ~ basis_kernel(x), data, prior_ridge())."
   )
 }
 

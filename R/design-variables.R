@@ -88,10 +88,12 @@ describe_variable <- function(value, expression, name, rows, sorted) {
     } else {
       1
     }
-    return(list(
+    variable <- list(
       labels = if (width == 1) "" else colnames(value) %||% seq_len(width),
       degree = rep_len(degree, width)
-    ))
+    )
+    variable$shares_scale <- if (identical(attr(value, "name"), "basis_kernel")) TRUE
+    return(variable)
   }
   if (!is.null(dim(value))) {
     refuse(

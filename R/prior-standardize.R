@@ -31,7 +31,8 @@ shrinkage_form <- function(penalty, standardize, design, summary, proper = FALSE
       design$intercept,
       summary$weight
     )
-    terms <- symmetric_terms(design, summary, scales)
+    norms <- with_shared_norms(norms, design)
+    terms <- symmetric_terms(design, summary, with_shared_norms(scales, design))
     for (term in terms) {
       norms[term$positions] <- term$norms[term$own]
     }
@@ -88,6 +89,18 @@ column_scales <- function(summary) {
 balanced_norms <- function(scales, means, centred, weight) {
   norms <- sqrt(weight) * if (centred) scales else sqrt(scales^2 + means^2)
   norms[scales == 0] <- ifelse(means[scales == 0] == 0, sqrt(weight) / 2, 1)
+  norms
+}
+
+# A kernel's features mean that kernel only while they have one scale, so together they count as one
+# predictor.
+with_shared_norms <- function(norms, design) {
+  sharing <- names(design$variables)[lengths(lapply(design$variables, `[[`, "shares_scale")) > 0]
+  for (term in if (length(sharing) > 0) seq_along(design$codings)) {
+    if (any(names(design$codings[[term]]) %in% sharing)) {
+      norms[design$assign == term] <- sqrt(sum(norms[design$assign == term]^2))
+    }
+  }
   norms
 }
 

@@ -17,7 +17,7 @@ case "$1" in
   current)
     system=""
     built=""
-    cran="BAS bayesreg"
+    cran="BAS bayesreg BGLR nanoarrow"
     ;;
   sanitize)
     system="qemu-user"

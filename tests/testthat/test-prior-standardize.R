@@ -165,3 +165,20 @@ test_that("rare steps from any whole number are scaled as those from zero are", 
     coef(bayes_lm_fit(steps, y, prior_ridge()))[-1]
   )
 })
+
+test_that("rare indicators beside wheat's markers cost the default ridge nothing", {
+  skip_if_not_installed("BGLR")
+  withr::local_seed(1)
+  wheat <- new.env()
+  utils::data("wheat", package = "BGLR", envir = wheat)
+  x <- unname(cbind(wheat$wheat.X, matrix(rbinom(599 * 1e4, 1, 0.004), 599)))
+  y <- wheat$wheat.Y[, 1]
+  fold <- sample(rep_len(1:5, 599))
+  accuracy <- function(prior) {
+    held_out <- lapply(1:5, function(k) predict(bayes_lm_fit(x[fold != k, ], y[fold != k], prior), x[fold == k, ]))
+    cor(unsplit(held_out, fold), y)
+  }
+  rivals <- c(accuracy(prior_ridge(standardize = FALSE)), accuracy(prior_ridge(standardize = TRUE)))
+  expect_gt(accuracy(prior_ridge()), 0.97 * max(rivals))
+  expect_gt(max(rivals), 0.49)
+})

@@ -72,6 +72,31 @@ test_that("DuckDB's times and big integers mean what they do when collected", {
   expect_equal(coef(bayes_lm(formula, DBI::dbSendQuery(connection, "FROM t"))), expected)
 })
 
+test_that("a driver that streams is read a batch at a time, in flat memory", {
+  skip_if_not_installed("duckdb")
+  skip_if_not_installed("dbplyr")
+  skip_if_not_installed("nanoarrow")
+  connection <- withr::local_db_connection(DBI::dbConnect(duckdb::duckdb()))
+  DBI::dbWriteTable(connection, "rows", stream_data)
+  DBI::dbExecute(connection, "CREATE VIEW long AS SELECT sin(i) AS x, cos(i) AS y FROM range(2000000) t(i)")
+  # Before version 1.5.4, DBI answers the Arrow calls for DuckDB.
+  local_mocked_bindings(streams_through_arrow = function(connection) TRUE)
+  expect_whole_fit(dplyr::tbl(connection, "rows"))
+
+  megabytes <- numeric()
+  fetch <- function(result) {
+    megabytes <<- c(megabytes, gc()["Vcells", 2])
+    nanoarrow::as_nanoarrow_array(DBI::dbFetch(result, 2e5))
+  }
+  local_mocked_bindings(dbi_arrow = function(name) {
+    switch(name, dbSendQueryArrow = DBI::dbSendQuery, dbFetchArrowChunk = fetch)
+  })
+  expect_equal(nobs(bayes_lm(y ~ x, dplyr::tbl(connection, "long"))), 2e6)
+  # The rows take 32 MB, and a batch a tenth of that.
+  expect_gte(length(megabytes), 10)
+  expect_lt(diff(range(megabytes)), 10)
+})
+
 test_that("a result is read as it was sent", {
   skip_if_not_installed("RSQLite")
   connection <- withr::local_db_connection(DBI::dbConnect(RSQLite::SQLite()))
