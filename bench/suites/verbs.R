@@ -106,7 +106,7 @@ beside(
 )
 beside(
   "Sparse lasso path, the same",
-  function() shrinkage_path(wide$x, wide$y, prior_lasso())$coefficients[100, -1],
+  function() shrinkage_path(wide$x, wide$y, prior_lasso(standardize = TRUE))$coefficients[100, -1],
   list("glmnet::glmnet" = function() {
     # At its default threshold, glmnet's last coefficients are far from the lasso's.
     withr::defer(glmnet::glmnet.control(factory = TRUE))
