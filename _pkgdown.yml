@@ -5,7 +5,7 @@ template:
 
 reference:
   - title: Fit a model
-    contents: [bayes_lm, bayes_gp, bayes_average, bayes_mean, bayes_rule, mcmc_control]
+    contents: [bayes_lm, groups, bayes_gp, bayes_average, bayes_mean, bayes_rule, mcmc_control]
   - title: Priors
     contents:
       - starts_with("prior_")
@@ -17,6 +17,7 @@ reference:
     contents:
       - summary.bayes_lm
       - coef.bayes_fit
+      - ranef
       - draws
       - probability
       - derived
@@ -39,6 +40,6 @@ reference:
 
 articles:
   - title: Guides
-    contents: [conjugate, analysis, large-data]
+    contents: [conjugate, analysis, groups, large-data]
   - title: The lectures
     contents: [villani, kofke]

@@ -65,6 +65,10 @@ cpp_multiply <- function(columns, coefficients, runtime) {
     .Call(`_conjugate_cpp_multiply`, columns, coefficients, runtime)
 }
 
+cpp_distinct_rows <- function(columns, counts, most, zeros, runtime) {
+    .Call(`_conjugate_cpp_distinct_rows`, columns, counts, most, zeros, runtime)
+}
+
 cpp_ridge_model <- function(summary, prior, only_lambda, runtime) {
     .Call(`_conjugate_cpp_ridge_model`, summary, prior, only_lambda, runtime)
 }
@@ -167,6 +171,42 @@ cpp_gp_common_factor <- function(objective, point, runtime) {
 
 cpp_gp_precisions <- function(posterior, runtime) {
     .Call(`_conjugate_cpp_gp_precisions`, posterior, runtime)
+}
+
+cpp_summarise_groups <- function(columns, weights, summary, groups, runtime) {
+    .Call(`_conjugate_cpp_summarise_groups`, columns, weights, summary, groups, runtime)
+}
+
+cpp_merge_groups <- function(a, b, mean, places) {
+    .Call(`_conjugate_cpp_merge_groups`, a, b, mean, places)
+}
+
+cpp_widen <- function(summary, grouping, map, runtime) {
+    .Call(`_conjugate_cpp_widen`, summary, grouping, map, runtime)
+}
+
+cpp_low_rank_root <- function(x, runtime) {
+    .Call(`_conjugate_cpp_low_rank_root`, x, runtime)
+}
+
+cpp_group_roots <- function(prior, left, lambda) {
+    .Call(`_conjugate_cpp_group_roots`, prior, left, lambda)
+}
+
+cpp_labelled_normals <- function(labels, count, seed) {
+    .Call(`_conjugate_cpp_labelled_normals`, labels, count, seed)
+}
+
+cpp_group_model <- function(summary, prior, runtime) {
+    .Call(`_conjugate_cpp_group_model`, summary, prior, runtime)
+}
+
+cpp_group_draws <- function(model, columns, nodes, seed, runtime) {
+    .Call(`_conjugate_cpp_group_draws`, model, columns, nodes, seed, runtime)
+}
+
+cpp_leave_group_out <- function(model, columns, sets, nodes, runtime) {
+    .Call(`_conjugate_cpp_leave_group_out`, model, columns, sets, nodes, runtime)
 }
 
 cpp_mixture_scales <- function(unscaled, noise, variance) {

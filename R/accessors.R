@@ -30,7 +30,12 @@ nobs.bayes_fit <- function(object, ...) {
 #' @export
 formula.bayes_fit <- function(x, ...) {
   check_no_dots(...)
-  stats::formula(terms(x))
+  design <- opened(x)$design
+  if (has_special_terms(design)) {
+    stats::as.formula(design$formula, design$env)
+  } else {
+    stats::formula(terms(x))
+  }
 }
 
 #' @rdname accessors
@@ -43,6 +48,9 @@ terms.bayes_fit <- function(x, ...) {
     refuse("A fit from {.fn bayes_lm_fit} has no formula. Use {.fn bayes_lm}.")
   }
   expressions <- design$expressions[names(design$expressions) != "(offset)"]
+  if (has_special_terms(design)) {
+    expressions <- expressions[seq_along(attr(design$terms, "variables")[-1])]
+  }
   structure(design$terms, predvars = as.call(c(quote(list), unname(expressions))))
 }
 
@@ -65,7 +73,7 @@ model.frame.bayes_fit <- function(formula, newdata = data, data = NULL, ...) {
 #' @export
 model.matrix.bayes_lm <- function(object, newdata = data, data = NULL, ...) {
   check_no_dots(...)
-  object <- opened(object)
+  object <- with_groups_of(opened(object), NA)
   batches <- rows_to_predict(object, newdata)
   design <- object$design
   check_memory(2 * sum(vapply(batches, row_count, 0)) * length(design$names), "The design matrix")

@@ -86,6 +86,7 @@ model_shape <- function(design) {
     names(design$expressions)[1],
     if (design$intercept) "(Intercept)",
     sort(names(design$codings)),
+    sort(special_labels(design)),
     sort(design$offsets)
   )
 }

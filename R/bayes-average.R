@@ -60,7 +60,7 @@ bayes_average <- function(
     refuse("{.fn bayes_average} has no argument {.arg {name}}. Name only those of its help page.")
   }
   if (inherits(formula, "data_summary")) {
-    formula <- opened(formula)
+    formula <- unabsorbed(opened(formula))
     design <- with_columns(with_own_codings(formula$design), formula$summary$n)
     if (!identical(design$names, formula$design$names)) {
       formula[c("design", "summary")] <- list(
@@ -72,6 +72,8 @@ bayes_average <- function(
     attr(formula, "own_codings") <- TRUE
   }
   fit <- bayes_lm(formula, if (!missing(data)) data, no_prior(), control = control, ...)
+  check_ordinary_terms(fit$design, "bayes_average")
+  fit <- unabsorbed(fit)
   fit$call <- tidy_call(match.call(), "bayes_average")
   fit$prior <- new_prior("prior_average", g = prior$g, model_prior = model_prior, force = force)
   class(fit) <- c("bayes_average", class(fit))

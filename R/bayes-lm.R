@@ -4,7 +4,8 @@
 #' the coefficients are integrated out in closed form. One or two scale parameters are then integrated
 #' on a grid, with no Monte Carlo error, and more by a method that checks itself; see [mcmc_control()].
 #' Under [prior_lasso()] and [prior_horseshoe()] the posterior is sampled, by default until the chains
-#' have converged. [prior_terms()] gives each term a prior of its own.
+#' have converged. [prior_terms()] gives each term a prior of its own. The formula may have [groups], such as
+#' `(x | site)`, and [smooths], such as `s(age)`.
 #'
 #' @section The noise variance:
 #' `sigma2 = NULL` is \eqn{p(\sigma^2) \propto 1/\sigma^2}. Where the columns can fit the response
@@ -37,7 +38,7 @@
 #' collinear columns; and a fit whose columns differ so much in scale that accuracy demands it,
 #' which standardising avoids.
 #'
-#' @param formula A formula, as for [lm()], or a [data_summary()].
+#' @param formula A formula, as for [lm()] and with any [groups] and [smooths], or a [data_summary()].
 #' @param data A data frame, list or environment, or one of the large sources listed under
 #'   [data_summary()]. By default, variables come from the formula's
 #'   environment.

@@ -56,13 +56,13 @@ confint.bayes_fit <- function(object, parm, level = 0.95, type = c("equal", "hpd
   check_level(level)
   type <- check_choice(type, c("equal", "hpd"), "type")
   p <- length(object$coefficients)
-  at <- if (missing(parm)) seq_len(p) else parameter_positions(object, parm, "parm")
+  at <- if (missing(parm)) seq_len(p) else parameter_positions(object, parm, "parm", sigma = TRUE)
   out <- matrix(
     NA_real_,
     length(at),
     2,
     dimnames = list(
-      parameter_names(object)[at],
+      names_at(object, at),
       interval_labels(level, type)
     )
   )
@@ -71,7 +71,7 @@ confint.bayes_fit <- function(object, parm, level = 0.95, type = c("equal", "hpd
   })
   if (any(at > p)) {
     out[at > p, ] <- t(vapply(
-      scale_distributions(object)[at[at > p] - p],
+      scales_with_sigma(object)[at[at > p] - p],
       credible_interval,
       numeric(2),
       level,
@@ -102,12 +102,22 @@ parameter_names <- function(fit) {
   c(names(fit$coefficients), scale_names(fit))
 }
 
-scale_names <- function(fit, scales = scale_labels(fit)) {
-  taken <- names(fit$coefficients)
-  if (any(scales %in% taken)) make.unique(c(taken, scales))[-seq_along(taken)] else scales
+# Those at some positions, of which the one after the last is sigma.
+names_at <- function(fit, at) {
+  p <- length(fit$coefficients)
+  replace(
+    names(fit$coefficients)[at],
+    at > p,
+    if (any(at > p)) c(scale_names(fit), "sigma")[at[at > p] - p] else character()
+  )
 }
 
-parameter_positions <- function(fit, which, arg) {
+scale_names <- function(fit, scales = scale_labels(fit)) {
+  taken <- names(fit$coefficients)
+  if (any(taken %in% scales)) make.unique(c(taken, scales))[-seq_along(taken)] else scales
+}
+
+parameter_positions <- function(fit, which, arg, sigma = FALSE) {
   check_that(
     (is.character(which) || is.numeric(which)) && length(which) > 0,
     which,
@@ -116,7 +126,11 @@ parameter_positions <- function(fit, which, arg) {
   )
   names <- parameter_names(fit)
   at <- if (is.character(which)) match(which, names) else seq_along(fit$coefficients)[which]
-  at[is.na(at)] <- match(paste0("`", which[is.na(at)], "`"), names)
+  if (anyNA(at)) {
+    at[is.na(at)] <- match(paste0("`", which[is.na(at)], "`"), names)
+    at[is.na(at) & which %in% "sigma" & sigma & "sigma2" %in% scale_labels(fit)] <- length(names) +
+      1L
+  }
   if (anyNA(at)) {
     refuse(c(
       "{.arg {arg}} has {.val {which[is.na(at)][1]}}, which is not a parameter.",

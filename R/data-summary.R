@@ -18,10 +18,11 @@
 #' Only the columns that the model uses are read, where the source lets them be chosen. A reader, a
 #' result or an Arrow join gives its rows once, so those columns wait in temporary files between
 #' passes. DuckDB holds a whole result in memory, unless it is a dbplyr table, duckdb has DBI's Arrow
-#' methods (as version 2.0 does) and nanoarrow is installed.
+#' methods (from version 1.5.4) and nanoarrow is installed.
 #'
 #' @section Any chunking gives the same fit:
-#' Factor levels take one extra pass over the data. So do `poly()`, `scale()`, the boundaries of
+#' Factor levels take one extra pass over the data, though [groups] take none. So do smooths, `poly()`,
+#' `scale()`, the boundaries of
 #' splines, and a `mean()`, `sum()`, `length()`, `sd()`, `var()`, `min()`, `max()` or `range()` in a
 #' term or weight. What cannot be made exact is refused, with what to write instead: quantiles,
 #' including the default knots of a spline, and terms like `rank(x)`.
@@ -91,7 +92,12 @@ summarise_data <- function(formula, data, selection, offset, contrasts) {
 
 new_summary <- function(design, summary, dropped) {
   structure(
-    list(format = saved_format, design = design, summary = summary, dropped = as.double(dropped)),
+    list(
+      format = saved_format,
+      design = with_group_labels(design, summary),
+      summary = summary,
+      dropped = as.double(dropped)
+    ),
     class = "data_summary"
   )
 }

@@ -21,6 +21,7 @@
 #' @param probs A numeric vector of probabilities.
 #' @param level A number between 0 and 1: the probability in the equal-tailed intervals.
 #' @param digits A whole number: the significant digits to show.
+#' @param re.form Which group effects to include, as for [predict.bayes_fit()].
 #' @return An object whose element `draws` has a column for each quantity. `summary()` gives a
 #'   matrix of means, standard deviations and quantiles, and `quantile()` a vector, or a matrix for
 #'   several quantities.
@@ -37,8 +38,8 @@
 #' promise <- c(low = 19, middle = 21, high = 23)
 #' derived(fit, loss = 4 * pmax(promise - y, 0) + pmax(y - promise, 0), newdata = cars[1, ])
 #' @export
-derived <- function(fit, ..., newdata = NULL, n = 4000) {
-  fit <- open_fit(fit)
+derived <- function(fit, ..., newdata = NULL, n = 4000, re.form = NULL) {
+  fit <- with_groups_of(open_fit(fit), re.form)
   check_count(n, "n")
   quosures <- rlang::enquos(..., .named = TRUE)
   if (length(quosures) == 0) {

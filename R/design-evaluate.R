@@ -69,7 +69,6 @@ evaluate_variables <- function(expressions, inputs, env) {
     values[i] <- list(plain_values(values[[i]]))
   }
   for (i in seq_along(bare)[!bare]) {
-    check_not_grouping(expressions[[i]], inputs)
     values[i] <- list(withCallingHandlers(
       plain_values(evaluate_term(expressions[[i]], inputs, env)),
       error = function(e) {
@@ -108,24 +107,6 @@ evaluate_term <- function(expression, inputs, env) {
     )
   }
   value
-}
-
-# Other packages write (1 | g) and y ~ x | g for groups, which R would compute as a logical "or".
-check_not_grouping <- function(expression, inputs) {
-  if (!rlang::is_call(expression, c("|", "||"))) {
-    return(invisible())
-  }
-  group <- expression[[3]]
-  named <- all(all.names(group) %in% c(names(inputs), "/", ":", "+"))
-  if (named && !all(vapply(inputs[all.vars(group)], is.logical, NA))) {
-    refuse(c(
-      "{.code {deparse1(expression)}} looks like a random or absorbed effect, which formulas here
-      lack.",
-      i = "For a separate, unpooled effect of each group, add it as a factor. For group effects
-      that are pooled, use lme4 or rstanarm.",
-      i = "For a logical {.code |}, wrap it in {.fn I}."
-    ))
-  }
 }
 
 check_variables <- function(values, size) {

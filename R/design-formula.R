@@ -11,10 +11,11 @@ parse_formula <- function(formula, data, offset = NULL) {
   }
   ok <- inherits(formula, "formula") && length(formula) == 3
   check_that(ok, formula, "formula", "a formula with a response, such as y ~ x")
-  design <- if (length(data) > 300 && is.list(data)) parse_wide_formula(formula, names(data))
-  if (is.null(design)) {
-    design <- parse_terms(stats::terms(formula, data = data))
-  }
+  design <- (if (any(all.names(formula[[3]]) %in% special_names)) {
+    parse_special_formula(formula, data)
+  }) %||%
+    (if (length(data) > 300 && is.list(data)) parse_wide_formula(formula, names(data))) %||%
+    parse_terms(stats::terms(formula, data = data))
   if (!is.null(offset)) {
     design$expressions[["(offset)"]] <- offset
     design$offsets <- c(design$offsets, "(offset)")

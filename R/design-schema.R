@@ -70,9 +70,11 @@ conform_type <- function(x, name, frozen) {
   type <- frozen$inputs[[name]]
   uses <- Filter(function(use) name %in% all.vars(use), frozen$expressions)
   as_labels <- vapply(uses, function(use) is.name(use) || is_relabelling(use), NA) &
-    names(uses) %in% factor_names(frozen)
+    names(uses) %in%
+      c(factor_names(frozen), setdiff(key_names(frozen$groups), names(frozen$variables)))
   known <- unique(c(
     unlist(design_levels(frozen)[names(uses)[as_labels]], use.names = FALSE),
+    unlist(frozen$group_labels[names(uses)[as_labels]], use.names = FALSE),
     levels(frozen$prototypes[[name]])
   ))
   converted <- if (!is.atomic(x)) {

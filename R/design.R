@@ -20,6 +20,7 @@ read_design <- function(design, data) {
   rows <- new_rows(values, inputs, size, data)
   if (!all(cpp_is_plain(values))) {
     design$text <- names(values)[vapply(values, is.character, NA)]
+    design$key_levels <- key_levels(design, values)
     rows <- with_factors(rows, design)
   }
   list(design = design, rows = rows)
@@ -37,14 +38,20 @@ with_factors <- function(rows, design) {
     if (is.name(design$expressions[[i]]) && name %in% predictors) {
       check_not_numbers(rows$values[[i]], name, rows$size)
     }
-    if (is.null(dim(rows$values[[i]]))) rows$values[[i]] <- as_factor(rows$values[[i]])
+    if (is.null(dim(rows$values[[i]]))) {
+      rows$values[[i]] <- (if (name %in% predictors) as_factor else as_key)(rows$values[[i]])
+    }
   }
   rows
 }
 
-predictor_names <- function(design) {
+predictor_names <- function(design, groups = design$groups) {
   labels <- names(design$expressions)
-  labels[match(labels, unlist(lapply(design$codings, names), use.names = FALSE), 0) > 0]
+  used <- unlist(lapply(design$codings, names), use.names = FALSE)
+  if (has_special_terms(design)) {
+    used <- c(used, smooth_predictors(design$smooths), group_predictors(groups))
+  }
+  labels[match(labels, used, 0) > 0]
 }
 
 # Fixes the levels, contrasts and coefficient names from the rows in use.
@@ -61,6 +68,9 @@ freeze_design <- function(design, rows, contrasts = NULL) {
   names <- predictor_names(design)
   design$variables <- describe_variables(design, rows$values[names], rows$index)
   design$text <- NULL
+  if (!is.null(design$smooths)) {
+    design <- with_smooth_bases(design, smooth_samples(design, rows))
+  }
   code_design(design, row_count(rows), contrasts)
 }
 
@@ -82,6 +92,7 @@ code_design <- function(design, n, contrasts) {
   if (!design$intercept) {
     design$codings <- absorb_intercept(design$codings, factors)
   }
+  design$absorbed <- absorbed_terms(design)
   with_columns(design, n)
 }
 
@@ -112,14 +123,10 @@ with_columns <- function(design, n) {
     check_design_size(design, n)
     design$variables[factors] <- Map(with_coding, design$variables[factors], factors)
   }
-  names <- over_terms(
-    design,
-    function(variable, name, code) {
-      labels <- if (code == 2 && !is.null(variable$levels)) variable$levels else variable$labels
-      if (identical(labels, "")) name else paste0(name, labels, recycle0 = TRUE)
-    },
-    function(a, b) paste(a, b, sep = ":")
-  )
+  for (name in names(design$groups)) {
+    design$groups[[name]] <- with_group_columns(design$groups[[name]], name, design)
+  }
+  names <- column_names(design)
   design$assign <- c(if (design$intercept) 0L, rep(seq_along(names), lengths(names)))
   design$names <- c(if (design$intercept) "(Intercept)", unlist(names, use.names = FALSE))
   if (anyDuplicated.default(design$names)) {
@@ -131,7 +138,19 @@ with_columns <- function(design, n) {
   if (length(design$names) == 0) {
     refuse("The model has no coefficients. Add an intercept or a predictor.")
   }
-  design
+  if (length(design$absorbed) > 0) with_dense_positions(design) else design
+}
+
+# A list with those of each term.
+column_names <- function(design) {
+  over_terms(
+    design,
+    function(variable, name, code) {
+      labels <- if (code == 2 && !is.null(variable$levels)) variable$levels else variable$labels
+      if (identical(labels, "")) name else paste0(name, labels, recycle0 = TRUE)
+    },
+    function(a, b) paste(a, b, sep = ":")
+  )
 }
 
 # Level 2 of `q` has the name of a column `q2`. Those marked `first` keep theirs, and the others gain
@@ -171,10 +190,12 @@ term_variables <- function(design) {
 
 check_design_size <- function(design, n) {
   width <- function(variable, ...) length(variable$levels %||% variable$labels)
-  widths <- unlist(over_terms(design, function(...) as.double(width(...)), `*`))
-  levels <- max(lengths(lapply(design$variables, `[[`, "levels")))
+  widths <- as.double(unlist(over_terms(design, function(...) as.double(width(...)), `*`)))
+  widths[names(design$codings) %in% design$absorbed] <- 0
+  dense <- design$variables[!names(design$variables) %in% design$absorbed]
+  levels <- max(lengths(lapply(dense, `[[`, "levels")), 0)
   p <- sum(widths)
-  widest <- names(design$codings)[which.max(widths)]
+  widest <- c(names(design$codings)[which.max(widths)], factor_names(design))[1]
   check_memory(
     3 * min(n, p) * p + 2 * levels^2,
     sprintf(
@@ -185,7 +206,7 @@ check_design_size <- function(design, n) {
     sprintf(
       "`%s` alone gives %s columns. If it identifies rows, leave it out; otherwise pool its levels.",
       widest,
-      max(widths)
+      max(widths, 0)
     )
   )
 }

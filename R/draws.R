@@ -18,6 +18,7 @@
 #' @param fit A fitted model.
 #' @param newdata A data frame of rows at which to draw the regression function, or `NULL`.
 #' @param n A whole number: how many draws.
+#' @param re.form Which group effects to include, as for [predict.bayes_fit()].
 #' @return A matrix with a row for each draw. Its columns are the coefficients, `sigma2`, and any
 #'   other estimated scale, such as `lambda`. With `newdata`, and for a Gaussian process, the
 #'   columns are instead joint draws of the regression function in each row.
@@ -25,8 +26,8 @@
 #' fit <- bayes_lm(mpg ~ wt + hp, mtcars, prior_ridge())
 #' head(draws(fit))
 #' @export
-draws <- function(fit, n = 4000, newdata = NULL) {
-  fit <- open_fit(fit)
+draws <- function(fit, n = 4000, newdata = NULL, re.form = NULL) {
+  fit <- with_groups_of(open_fit(fit), re.form)
   check_count(n, "n")
   n <- available_draws(fit, n)
   if (is.null(newdata) && is_linear(fit)) {

@@ -26,9 +26,9 @@ with_frozen_offsets <- function(terms, design) {
 
 #' @exportS3Method emmeans::recover_data
 recover_data.bayes_lm <- function(object, data = NULL, ...) {
-  object <- opened(object)
+  object <- with_groups_of(opened(object), NA)
   terms <- stats::delete.response(with_frozen_offsets(terms(object), object$design))
-  call <- as.call(list(quote(bayes_lm), formula(object)))
+  call <- as.call(list(quote(bayes_lm), formula(terms(object))))
   call$offset <- object$design$expressions[["(offset)"]]
   arguments <- list(
     call,
@@ -70,35 +70,59 @@ emm_basis.bayes_lm <- function(object, trms, xlev, grid, ...) {
   if (any(c("vcov.", "vcov") %in% ...names())) {
     refuse_covariance()
   }
-  object <- opened(object)
+  object <- with_groups_of(opened(object), NA)
   # emmeans adds the offset itself, so any value will do for the columns that only that uses.
   for (name in setdiff(predictor_inputs(object$design, object$design$offsets), names(grid))) {
     grid[[name]] <- if (length(object$rows) > 0) input_frame(object, most = 1)[[name]][1] else 1
   }
-  x <- model.matrix(object, grid)
-  kept <- !is.na(object$coefficients)
-  draws <- as.matrix(object)[, seq_len(sum(kept)), drop = FALSE]
+  basis <- if (length(object$design$smooths) + length(object$design$absorbed) > 0) {
+    grid_basis(object, grid)
+  } else {
+    coefficient_basis(object, grid)
+  }
+  c(
+    basis,
+    list(
+      dffun = function(k, dfargs) Inf,
+      dfargs = list(),
+      misc = list(postGridHook = without_stale_draws)
+    )
+  )
+}
+
+coefficient_basis <- function(fit, grid) {
+  kept <- !is.na(fit$coefficients)
   list(
-    X = x,
-    bhat = object$coefficients,
-    V = vcov(object)[kept, kept, drop = FALSE],
-    post.beta = draws,
+    X = model.matrix(fit, grid),
+    bhat = fit$coefficients,
+    V = vcov(fit)[kept, kept, drop = FALSE],
+    post.beta = as.matrix(fit)[, seq_len(sum(kept)), drop = FALSE],
     nbasis = if (all(kept)) {
       matrix(NA)
     } else {
-      estimability::nonest.basis(rbind(object$summary$mean, object$summary$factor)[, seq_along(
-        kept
-      )])
-    },
-    dffun = function(k, dfargs) Inf,
-    dfargs = list(),
-    misc = list(postGridHook = without_stale_draws)
+      estimability::nonest.basis(rbind(fit$summary$mean, fit$summary$factor)[, seq_along(kept)])
+    }
+  )
+}
+
+# Where coefficients are hidden or very many, the grid's own predictions stand in for them.
+grid_basis <- function(fit, grid) {
+  batches <- rows_to_predict(fit, grid)
+  draws <- suppressWarnings(t(row_draws(fit, batches, shared_count(fit), fit$seed, FALSE)$f))
+  kept <- !is.na(draws[1, ])
+  identity <- diag(nrow(grid))
+  list(
+    X = identity,
+    bhat = replace(c(row_means(fit, batches[[1]])), !kept, NA),
+    V = stats::cov(draws[, kept, drop = FALSE]),
+    post.beta = draws[, kept, drop = FALSE],
+    nbasis = if (all(kept)) matrix(NA) else identity[, !kept, drop = FALSE]
   )
 }
 
 #' @exportS3Method marginaleffects::get_predict
 get_predict.bayes_fit <- function(model, newdata = NULL, type = "response", ndraws = NULL, ...) {
-  model <- opened(model)
+  model <- with_asked_groups(model, ...)
   if (has_function_leaf(model$kernel)) {
     refuse(c(
       "marginaleffects evaluates a draw in several calls, which {.fn kernel_function} cannot give.",

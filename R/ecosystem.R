@@ -18,10 +18,10 @@
 #' A Gaussian process has only the methods that concern its rows.
 #'
 #' An argument is honoured or refused, never ignored. The rstantools methods take `newdata` and
-#' `ndraws` (or `draws`), and `posterior_predict()` also `seed`, `weights` and `fun`. An offset comes
+#' `ndraws` (or `draws`), `re.form` (or `re_formula`), and `posterior_predict()` also `seed`, `weights` and `fun`. An offset comes
 #' from `newdata`. `tidy()` takes `exponentiate`. Intervals come from the posterior, so no other
 #' covariance can be given to emmeans or marginaleffects. emmeans pools the fits of mice's `with()`
-#' by Rubin's rules.
+#' by Rubin's rules. As for lme4, emmeans leaves group effects out, and marginaleffects does under `re.form = NA`.
 #'
 #' @param x A fit from [bayes_lm()].
 #' @param pars,regex_pars Character vectors: the names of parameters to keep, and patterns that match
@@ -83,8 +83,12 @@ as_draws.bayes_lm <- function(x, variable = NULL, ...) {
   posterior::as_draws_array(as.array(x, variable, ...))
 }
 
-# rstanarm, brms and tidybayes ask for fewer draws by one of these two names. With no group effects,
-# it makes no difference whether those are included.
+# rstanarm, brms and tidybayes leave out group effects by one of these two names.
+with_asked_groups <- function(fit, ..., re_formula = NULL, re.form = re_formula) {
+  with_groups_of(opened(fit), re.form)
+}
+
+# They ask for fewer draws by one of these two.
 some_draws <- function(x, ndraws = NULL, draws = ndraws, offset = NULL, ...) {
   check_no_dots(..., .harmless = c("re.form", "re_formula"))
   if (!is.null(offset)) {
@@ -100,7 +104,7 @@ some_draws <- function(x, ndraws = NULL, draws = ndraws, offset = NULL, ...) {
 
 #' @exportS3Method rstantools::posterior_epred
 posterior_epred.bayes_fit <- function(object, newdata = NULL, ...) {
-  object <- opened(object)
+  object <- with_asked_groups(object, ...)
   some_draws(t(shared_function_draws(object, rows_to_predict(object, newdata))$f), ...)
 }
 
@@ -120,7 +124,7 @@ posterior_predict.bayes_fit <- function(
   seed = NULL,
   fun = NULL
 ) {
-  object <- opened(object)
+  object <- with_asked_groups(object, ...)
   local_user_seed(seed)
   batches <- with_prediction_weights(object, rows_to_predict(object, newdata), newdata, weights)
   y <- some_draws(
@@ -132,7 +136,7 @@ posterior_predict.bayes_fit <- function(
 
 #' @exportS3Method rstantools::log_lik
 log_lik.bayes_fit <- function(object, newdata = NULL, ...) {
-  object <- opened(object)
+  object <- with_asked_groups(object, ...)
   batches <- lapply(observed_rows(object, newdata), learning_rows)
   some_draws(
     pointwise_log_likelihood(
@@ -171,7 +175,10 @@ posterior_interval.bayes_fit <- function(
 predictive_interval.bayes_fit <- function(object, prob = 0.9, newdata = NULL, weights = NULL, ...) {
   check_no_dots(..., .harmless = c("seed", "re.form"))
   as_percentiles(
-    predict(object, newdata, "prediction", prob, weights = weights)[, -1, drop = FALSE],
+    predict(with_asked_groups(object, ...), newdata, "prediction", prob, weights = weights)[,
+      -1,
+      drop = FALSE
+    ],
     prob
   )
 }

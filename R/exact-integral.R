@@ -77,8 +77,9 @@ format_integral <- function(integral) {
       mode = "fixed at their mode, which ignores their uncertainty",
       variational = sprintf("variational approximation (Pareto k %.2f)", integral$pareto_k),
       importance = sprintf(
-        "importance sampling at %s points (ESS %s, Pareto k %.2f)",
+        "importance sampling at %s points%s (ESS %s, Pareto k %.2f)",
         size,
+        if (is.null(integral$anchors)) "" else paste(", interpolated from", integral$anchors),
         format_count(round(integral$ess)),
         integral$pareto_k
       ),

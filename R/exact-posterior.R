@@ -47,21 +47,17 @@ posterior_covariance.exact_posterior <- function(fit) {
 
 #' @export
 posterior_draws.exact_posterior <- function(fit, n, seed, listed) {
-  posterior <- fit$posterior
-  model <- model_of(fit)
-  t <- draw_scales(fit, model, n, seed)
-  nodes <- cpp_given_scales(model, posterior, t, conjugate_runtime())
-  at <- rep_len(seq_len(nrow(t)), n)
-  nodes[c("lambda", "variance")] <- lapply(nodes[c("lambda", "variance")], take, at)
+  nodes <- with_shared_factors(draw_nodes(fit, n, seed), fit)
+  as_factored <- isTRUE(fit$posterior$draws_as_factored)
   draws <- cpp_model_draws(
-    model,
+    model_of(fit),
     nodes,
-    exp(t[at, seq_along(posterior$scales[-1]), drop = FALSE]),
+    nodes$theta,
     seed,
-    isTRUE(posterior$draws_as_factored),
+    as_factored,
     conjugate_runtime()
   )
-  draws[, posterior$aliased] <- NA
+  draws[, fit$posterior$aliased] <- NA
   draws
 }
 
@@ -92,11 +88,14 @@ posterior_evidence.exact_posterior <- function(fit) {
 #' @export
 held_out.exact_posterior <- function(fit, batches) {
   nodes <- held_out_nodes(fit, sum(vapply(batches, row_count, 0)))
+  if (!is.null(fit$posterior$prior$groupings)) {
+    nodes <- without_vast_variances(nodes)
+  }
   out <- join_batches(lapply(batches, function(rows) {
     offset <- row_offset(fit, rows) %||% 0
     out <- cpp_leave_one_out(
       model_of(fit),
-      design_columns(fit$design, rows),
+      row_columns(fit, rows),
       row_response(rows) - offset,
       row_weights(rows),
       nodes,
@@ -106,13 +105,7 @@ held_out.exact_posterior <- function(fit, batches) {
     out
   }))
   beyond <- which(out[, 3] > nodes$reach)
-  if (length(beyond) > 0) {
-    cli::cli_warn(c(
-      "Leaving out {some(batch_names(batches)[beyond])} moves the scales beyond the fit's points, so
-      the scores of these rows are too high.",
-      i = "Fit again without each, and predict it."
-    ))
-  }
+  warn_beyond_reach(if (length(beyond) > 0) batch_names(batches)[beyond])
   out[, 1:2, drop = FALSE]
 }
 

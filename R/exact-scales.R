@@ -20,18 +20,73 @@ grid_nodes <- function(fit, panels = fit$posterior$integral$panels, given = give
   nodes
 }
 
-# The logarithms of the integrated scales: a row for each draw, or one row for them all.
-draw_scales <- function(fit, model, n, seed) {
+# The nodes of n draws, with the estimated `theta` of each in a row.
+draw_nodes <- function(fit, n, seed) {
   integral <- fit$posterior$integral
-  if (is.null(integral)) {
-    return(matrix(0, 1, 0))
-  }
-  if (integral$method == "grid") {
-    uniforms <- matrix(cpp_uniforms(n * (1 + length(integral$step)), seed), n)
-    return(cpp_draw_from_grid(model, fit$posterior, uniforms, conjugate_runtime()))
+  if (is.null(integral) || integral$method == "grid") {
+    count <- if (is.null(integral)) 0 else 1 + length(integral$step)
+    return(grid_draw_nodes(fit, matrix(cpp_uniforms(n * count, seed), n)))
   }
   uniforms <- cpp_uniforms(n + 1, seed)
-  take(integral$points, weighted_picks(integral$weight, (order(uniforms[-1]) - uniforms[1]) / n))
+  point_nodes(fit, weighted_picks(integral$weight, (order(uniforms[-1]) - uniforms[1]) / n))
+}
+
+# Given a row of uniforms for each draw.
+grid_draw_nodes <- function(fit, uniforms) {
+  posterior <- fit$posterior
+  model <- model_of(fit)
+  t <- if (is.null(posterior$integral)) {
+    matrix(0, 1, 0)
+  } else {
+    cpp_draw_from_grid(model, posterior, uniforms, conjugate_runtime())
+  }
+  nodes <- cpp_given_scales(model, posterior, t, conjugate_runtime())
+  at <- rep_len(seq_len(nrow(t)), nrow(uniforms))
+  nodes[c("lambda", "variance")] <- lapply(nodes[c("lambda", "variance")], take, at)
+  c(nodes, list(theta = exp(t[at, seq_along(posterior$scales[-1]), drop = FALSE])))
+}
+
+# At some of the integral's own points.
+point_nodes <- function(fit, at) {
+  posterior <- fit$posterior
+  theta <- exp(posterior$integral$points[at, seq_along(posterior$scales[-1]), drop = FALSE])
+  nodes <- block_values(posterior$prior, cbind(posterior$integral$variance[at], theta))
+  c(nodes, list(weight = 1, df = posterior$nodes$df, theta = theta))
+}
+
+# Each point takes a quantile of sigma^2 from a sequence that is evenly spread.
+#' @export
+scale_sample.exact_posterior <- function(fit) {
+  integral <- fit$posterior$integral
+  spread <- function(n, k) {
+    steps <- tcrossprod(seq_len(n), sqrt(c(2, 3, 7, 11, 13)[k]))
+    steps - floor(steps)
+  }
+  if (is.null(integral) || integral$method == "grid") {
+    nodes <- grid_draw_nodes(
+      fit,
+      cbind(stats::ppoints(4096), spread(4096, 1 + seq_along(integral$step)))
+    )
+    weight <- rep(1, 4096)
+  } else {
+    at <- rep_len(seq_along(integral$weight), max(length(integral$weight), 2048))
+    nodes <- point_nodes(fit, at)
+    weight <- integral$weight[at]
+  }
+  if (is.finite(nodes$df)) {
+    ratios <- nodes$df / stats::qchisq(stats::ppoints(256), nodes$df)
+    nodes$variance <- nodes$variance * ratios[ceiling(256 * spread(length(weight), 1))]
+  }
+  list(values = cbind(nodes$variance, nodes$theta), weight = weight)
+}
+
+#' @export
+component_scales.exact_posterior <- function(fit) {
+  nodes <- fit$posterior$nodes
+  list(
+    lambda = `colnames<-`(nodes$lambda, block_names(fit$posterior$prior)),
+    variance = nodes$variance
+  )
 }
 
 # Leaving a row out can move the mass to points that the components neglect, so all are used if that is
@@ -42,9 +97,10 @@ held_out_nodes <- function(fit, rows) {
   if (is.null(integral$points)) {
     return(c(if (is.null(integral)) posterior$nodes else grid_nodes(fit), reach = Inf))
   }
-  if (
-    length(integral$weight) * rows * (min(length(fit$coefficients), fit$summary$n)^2 + 200) > 5e9
-  ) {
+  each <- rows *
+    (min(length(fit$coefficients), fit$summary$n)^2 + 200) +
+    cpp_model_facts(model_of(fit))$flops / 4
+  if (length(integral$weight) * each > 5e9) {
     return(c(posterior$nodes, reach = 2))
   }
   kept <- integral$weight > 0
@@ -65,7 +121,7 @@ noise_nodes <- function(fit) {
     }
     # Those far closer than that are as good as one.
     kept <- rule$weight > 1e-18
-    bins <- round(64 * sqrt(df / 2) * rule$node[kept])
+    bins <- round((if (is.null(integral$step)) 6 else 64) * sqrt(df / 2) * rule$node[kept])
     sums <- rowsum(rule$weight[kept] * cbind(1, rule$node[kept]), bins)
     return(list(variance = exp(sums[, 2] / sums[, 1]), weight = sums[, 1], df = df))
   }
@@ -124,7 +180,5 @@ integrated_distribution <- function(fit, name) {
   if (integral$method == "grid") {
     return(lattice_distribution(t, integral$weight, integral$step[k]))
   }
-  sorted <- order(t)
-  picks <- weighted_picks(integral$weight[sorted], stats::ppoints(8000))
-  replace(sample_distribution(exp(t[sorted][picks]), positive = TRUE), "fixed", NULL)
+  replace(weighted_distribution(exp(t), integral$weight, positive = TRUE), "fixed", NULL)
 }

@@ -34,7 +34,11 @@ fit_posterior.gaussian_prior <- function(prior, fit) {
   posterior$coefficients <- cpp_model_mean(model, posterior$nodes, conjugate_runtime())
   posterior$sigma <- exp(sum(posterior$nodes$weight * log(posterior$nodes$variance)) / 2)
   posterior$scales <- c("sigma2", estimated_names(prior))
-  class(posterior) <- c("exact_posterior", "linear_posterior")
+  class(posterior) <- c(
+    if (!is.null(prior$groupings)) "grouped_posterior",
+    "exact_posterior",
+    "linear_posterior"
+  )
   posterior
 }
 
@@ -44,19 +48,27 @@ integrated_names <- function(posterior) {
   c(estimated_names(posterior$prior), if (!is.null(noise$law) && is.null(noise$df)) "sigma2")
 }
 
-# The core's model of a posterior's `prior`. The sampler has no `noise`, and needs no blocks from it.
+# The core's model of a posterior's `prior`. The sampler needs only the pooled one.
 linear_model <- function(posterior, summary) {
   solve <- function() {
     prior <- posterior$prior
     only_lambda <- if (identical(prior$blocks, list(unit_scale))) 1
-    if (length(prior$blocks) > 1 && !is.null(posterior$noise)) {
+    if (!is.null(prior$groupings)) {
+      cpp_group_model(summary, prior, conjugate_runtime())
+    } else if (
+      length(prior$blocks) > 1 && all(vapply(prior$blocks, `[[`, "", "family") == "normal")
+    ) {
       cpp_block_model(summary, prior, conjugate_runtime())
     } else {
       cpp_ridge_model(summary, prior, only_lambda, conjugate_runtime())
     }
   }
   # A small one is quicker to rebuild than to keep.
-  if (length(summary$mean) < 16) solve() else cached(posterior$key, solve())
+  if (length(summary$mean) < 16 && is.null(posterior$prior$groupings)) {
+    solve()
+  } else {
+    cached(posterior$key, solve())
+  }
 }
 
 model_of <- function(fit) {

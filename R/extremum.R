@@ -39,7 +39,7 @@ extremum <- function(
   n = 4000,
   newdata = NULL
 ) {
-  fit <- open_fit(fit)
+  fit <- with_groups_of(open_fit(fit), NA)
   check_count(n, "n")
   type <- check_choice(type, c("max", "min"), "type")
   slice <- new_slice(fit, along, NULL, range, at, newdata, points = 401)
@@ -88,7 +88,11 @@ search_curves <- function(x, curves, sign) {
 # With u running from -1 to 1 along the slice, the combinations of coefficients that multiply u and
 # u^2; or NULL if the curve is not a quadratic.
 quadratic_terms <- function(fit, rows) {
-  if (!is_linear(fit) || length(unique(total_offset(fit$design, rows))) > 1) {
+  if (
+    !is_linear(fit) ||
+      length(fit$design$smooths) > 0 ||
+      length(unique(total_offset(fit$design, rows))) > 1
+  ) {
     return(NULL)
   }
   design <- cpp_design_matrix(design_columns(fit$design, rows))

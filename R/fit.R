@@ -87,7 +87,16 @@ solve_fit <- function(fit) {
   check_levels_vary(fit$design)
   fit$seed <- new_seed()
   design <- fit$design
-  posterior <- with_core_errors(fit_posterior(resolve_prior(fit$prior, design, fit$summary), fit))
+  if (has_layers(design)) {
+    fit$design <- with_group_labels(design, fit$summary)
+  }
+  posterior <- with_core_errors(
+    if (has_layers(design)) {
+      fit_additive(fit)
+    } else {
+      fit_posterior(resolve_prior(fit$prior, design, fit$summary), fit)
+    }
+  )
   coefficients <- posterior$coefficients
   check_prior_conflict(fit, coefficients)
   coefficients[posterior$aliased] <- NA
@@ -118,5 +127,12 @@ with_levels_of <- function(fit, rows) {
 
 # The summary that the likelihood sees. A prior-only fit reads its own only to scale the prior.
 observed_summary <- function(fit) {
-  if (fit$prior_only) empty_summary(length(fit$design$names)) else fit$summary
+  if (!fit$prior_only) {
+    return(fit$summary)
+  }
+  empty <- empty_summary(length(fit$design$names))
+  empty$groupings <- lapply(fit$summary$groupings, function(x) {
+    replace(x, c("own", "cross"), list(0 * x$own, 0 * x$cross))
+  })
+  c(empty, list(crossings = list()))
 }

@@ -9,6 +9,7 @@ read_gp <- function(formula, data, kernel, trend, selection) {
     "a one-sided formula, such as ~1 or ~0"
   )
   design <- parse_formula(formula, data)
+  check_ordinary_terms(design, "bayes_gp")
   if (length(design$codings) == 0) {
     refuse("The formula has no inputs for the kernel. Put them on its right, as in {.code y ~ x}.")
   }
@@ -18,6 +19,7 @@ read_gp <- function(formula, data, kernel, trend, selection) {
       parse_formula(rlang::new_formula(design$expressions[[1]], side[[2]], design$env), data)
     }
   })
+  lapply(others, check_ordinary_terms, "bayes_gp")
   parts <- c(list(design), others)
   expressions <- do.call(c, lapply(parts, `[[`, "expressions"))
   design$expressions <- expressions[!duplicated(names(expressions))]

@@ -6,7 +6,13 @@ merge.data_summary <- function(x, y, ...) {
   x <- opened(x)
   y <- opened(y)
   check_same_design(x$design, y$design)
+  x <- unabsorbed(x, setdiff(x$design$absorbed, y$design$absorbed))
+  y <- unabsorbed(y, setdiff(y$design$absorbed, x$design$absorbed))
   y$design <- with_labels_of(y$design, x$design)
+  for (k in seq_along(y$design$absorbed)) {
+    keys <- y$summary$groupings[[k]]$keys
+    y$summary$groupings[[k]]$keys[[1]] <- as_own_labels(keys[[1]], names(keys), x$design)
+  }
   design <- joint_design(x$design, y$design, x$summary$n + y$summary$n)
   parts <- lapply(list(x, y), function(part) {
     same <- identical(part$design$names, design$names) &&
@@ -51,6 +57,16 @@ check_same_design <- function(a, b) {
       some(shapes[[1]]),
       some(shapes[[2]])
     ))
+  }
+  if (
+    !identical(names(a$groups), names(b$groups)) ||
+      !identical(lapply(a$groups, `[[`, "columns"), lapply(b$groups, `[[`, "columns")) ||
+      !identical(intersect(a$absorbed, b$absorbed), intersect(b$absorbed, a$absorbed))
+  ) {
+    differ("the order or the columns of their groups", from_first)
+  }
+  if (!isTRUE(all.equal(a$smooths, b$smooths, tolerance = 0, check.environment = FALSE))) {
+    differ("the bases that their smooths took from their data", from_first)
   }
   for (name in c("weights", "subset")) {
     label <- names(a[[name]]$expressions)

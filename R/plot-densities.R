@@ -97,12 +97,13 @@ plot_marginals <- function(fit, parameters = NULL, level = 0.95, reach = 0.3, ..
           c(list(prior = parameter_distributions(prior, j)[[1]]), curves)
         )
       }
-      log <- j > p && (j > p + 1 || diff(log10(posterior$quantile(c(0.01, 0.99)))) > 2)
+      positive <- j > p && !startsWith(name, "cor_")
+      log <- positive && (j > p + 1 || diff(log10(posterior$quantile(c(0.01, 0.99)))) > 2)
       draw_densities(
         curves,
         axis_name(name),
         level,
-        marginal_window(curves, log, reach, j > p),
+        marginal_window(curves, log, reach, positive),
         log,
         list(...),
         sum(shown) == 1

@@ -17,6 +17,8 @@
 #'   default, nine panels: the first coefficients, and the scale parameters.
 #' * `"coefficients"` (`parameters`, `level`): the means and intervals of the slopes. Beyond 40,
 #'   only the clearest are named.
+#' * `"groups"` (`group`, `level`): the effects of a grouping factor's levels, ranked.
+#' * `"smooths"` (`terms`, `level`): each smooth with its band, or the contours of a surface.
 #' * `"lambda"` (`level`): the posterior of the shrinkage parameter against its prior.
 #' * `"path"` (`level`): the [shrinkage_path()], with the fit's \eqn{\lambda} marked.
 #' * `"contour"` (`parameters`): the prior, likelihood and posterior of two coefficients, with the
@@ -35,7 +37,7 @@
 #'
 #' @param x A fitted model.
 #' @param type A string from the list below. The default is `"fit"`, or `"coefficients"` if there is
-#'   no plain predictor, or the predictors are a sparse matrix.
+#'   no plain predictor, or the predictors are a sparse matrix. A fit with smooths shows those.
 #' @param ... The arguments of that type, then any that [plot.default()] has for the frame and
 #'   axes, such as `main` or `ylim`.
 #' @return The plotted numbers, invisibly: a data frame, or a list of them for several panels.
@@ -62,9 +64,9 @@ plot_types <- function(fit) {
 #' @export
 plot_types.bayes_lm <- function(fit) {
   types <- list(
-    fit = plot_fit,
-    curves = plot_curves,
-    map = plot_map,
+    fit = function(fit, ...) plot_fit(with_groups_of(fit, NA), ...),
+    curves = function(fit, ...) plot_curves(with_groups_of(fit, NA), ...),
+    map = function(fit, ...) plot_map(with_groups_of(fit, NA), ...),
     marginals = plot_marginals,
     coefficients = plot_coefficients,
     lambda = plot_lambda,
@@ -81,6 +83,14 @@ plot_types.bayes_lm <- function(fit) {
     vapply(fit$design$expressions[names(fit$design$variables)], is.name, NA)
   if (!is.null(posterior_chains(fit))) {
     types$trace <- plot_trace
+  }
+  types$groups <- if (length(fit$design$groups) > 0) plot_groups
+  types$smooths <- if (length(fit$design$smooths) > 0) plot_smooths
+  if (
+    length(fit$design$smooths) > 0 ||
+      length(fit$design$groups) > 0 && length(fit$design$codings) == 0
+  ) {
+    return(types[union(if (length(fit$design$smooths) > 0) "smooths" else "groups", names(types))])
   }
   plain <- length(fit$rows) > 0 &&
     if (is.null(fit$design$terms)) !is_sparse(fit$rows[[1]]$values$x) else !all(matrices)

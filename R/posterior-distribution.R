@@ -26,6 +26,42 @@ sample_distribution <- function(values, positive = FALSE) {
   )
 }
 
+# From weighted values, each of which stands for the mass around it.
+weighted_distribution <- function(values, weight, positive = FALSE) {
+  sorted <- order(values, method = "radix")
+  sorted <- sorted[weight[sorted] > 0]
+  values <- values[sorted]
+  if (values[1] == values[length(values)]) {
+    return(point_distribution(values[1]))
+  }
+  weight <- weight[sorted] / sum(weight)
+  below <- cumsum(weight) - weight / 2
+  between <- function(x, y, at, ends) {
+    k <- findInterval(at, x)
+    inside <- pmin.int(pmax.int(k, 1), length(x) - 1)
+    out <- y[inside] + (y[inside + 1] - y[inside]) * (at - x[inside]) / (x[inside + 1] - x[inside])
+    replace(replace(out, k == 0, ends[1]), k == length(x), ends[2])
+  }
+  quantile <- function(p) between(below, values, p, values[c(1, length(values))])
+  distribution(
+    quantile,
+    function(x, lower) abs(between(values, below, x, 0:1) - !lower),
+    function(x) sample_distribution(quantile(stats::ppoints(8000)), positive)$density(x)
+  )
+}
+
+# That of the square root.
+root_distribution <- function(x) {
+  if (is.null(x$density)) {
+    return(point_distribution(sqrt(x$quantile(0.5))))
+  }
+  distribution(
+    function(p) sqrt(x$quantile(p)),
+    function(at, lower) x$probability(pmax(at, 0)^2, lower),
+    function(at) 2 * at * x$density(at^2)
+  )
+}
+
 smoothed_density <- function(values, at) {
   values <- values[is.finite(values)]
   cpp_sample_density(values, stats::bw.nrd0(values), at, conjugate_runtime())
@@ -54,11 +90,17 @@ marginal_distribution <- function(x) {
 # The distributions of the parameters at these positions in parameter_names().
 parameter_distributions <- function(fit, at) {
   p <- length(fit$coefficients)
-  scales <- if (any(at > p)) scale_distributions(fit)
+  scales <- if (any(at > p)) scales_with_sigma(fit)
   out <- lapply(at, function(j) {
     if (j > p) scales[[j - p]] else marginal_distribution(coefficient_marginals(fit, j))
   })
-  stats::setNames(out, parameter_names(fit)[at])
+  stats::setNames(out, names_at(fit, at))
+}
+
+# A fit that does not list sigma among its scales has it after them, for those who ask.
+scales_with_sigma <- function(fit) {
+  scales <- scale_distributions(fit)
+  c(scales, list(root_distribution(scales$sigma2)))
 }
 
 credible_interval <- function(distribution, level, type = "equal") {
@@ -91,7 +133,10 @@ inv_chisq_mixture <- function(nodes) {
   mix <- function(x, f, ...) {
     vapply(x, function(value) sum(nodes$weight * f(value, nodes$df, nodes$variance, ...)), 0)
   }
-  probability <- function(x, lower) mix(x, pinvchisq, lower)
+  below <- function(x, df, scale, lower) {
+    stats::pchisq(df * scale / max(x, 0), df, lower.tail = !lower)
+  }
+  probability <- function(x, lower) mix(x, below, lower)
   quantile <- function(p) {
     ends <- qinvchisq(p, nodes$df, range(nodes$variance))
     if (!isTRUE(ends[2] > ends[1] * (1 + 1e-12))) {

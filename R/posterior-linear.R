@@ -13,26 +13,31 @@ posterior_noise.linear_posterior <- function(fit) {
 
 #' @export
 row_means.linear_posterior <- function(fit, rows) {
-  cpp_multiply(design_columns(fit$design, rows), fit$posterior$coefficients, conjugate_runtime())
+  cpp_multiply(row_columns(fit, rows), fit$posterior$coefficients, conjugate_runtime())
 }
 
 #' @export
 row_marginals.linear_posterior <- function(fit, rows, weights = NULL) {
-  combination_marginals(fit, design_columns(fit$design, rows), weights)
+  combination_marginals(fit, row_columns(fit, rows), weights)
+}
+
+#' @export
+combination_draws.linear_posterior <- function(fit, columns, n, seed, listed) {
+  draws <- parameter_draws(fit, n, seed, listed)
+  draws[, fit$posterior$aliased] <- 0
+  list(
+    f = lapply(columns, cpp_combine_draws, draws, conjugate_runtime()),
+    scales = draws[, -seq_along(fit$coefficients), drop = FALSE]
+  )
 }
 
 #' @export
 row_draws.linear_posterior <- function(fit, batches, n, seed, listed) {
-  draws <- parameter_draws(fit, n, seed, listed)
-  draws[, fit$posterior$aliased] <- 0
-  f <- lapply(batches, function(rows) {
-    out <- cpp_combine_draws(design_columns(fit$design, rows), draws, conjugate_runtime())
-    if (length(fit$posterior$aliased) > 0) {
-      out[is.na(summarise_marginals(fit, rows, "none", NULL, FALSE)), ] <- NA
-    }
-    out
-  })
-  list(f = join_batches(f), sigma2 = draws[, length(fit$coefficients) + 1])
+  draws <- combination_draws(fit, lapply(batches, row_columns, fit = fit), n, seed, listed)
+  for (k in if (length(fit$posterior$aliased) > 0) seq_along(batches)) {
+    draws$f[[k]][is.na(summarise_marginals(fit, batches[[k]], "none", NULL, FALSE)), ] <- NA
+  }
+  list(f = join_batches(draws$f), sigma2 = draws$scales[, 1], scales = draws$scales)
 }
 
 #' @export
@@ -49,6 +54,13 @@ held_out.linear_posterior <- function(fit, batches) {
       )
     })
   }))
+}
+
+#' @export
+held_out_sets.linear_posterior <- function(fit, rows, ends) {
+  refuse(
+    "Leaving out whole groups needs a normal prior. Under a lasso or a horseshoe, fit again without each."
+  )
 }
 
 #' @export
@@ -104,27 +116,33 @@ mark_unidentified <- function(marginals, components) {
 }
 
 # The result of posterior_evidence(), where the coefficients at the positions `flat` are flat. Their
-# columns are known by their names and moments.
-linear_evidence <- function(fit, value, flat, remedy = NULL) {
+# columns are known by their names and sums of squares, as are any `others` that are flat.
+linear_evidence <- function(fit, value, flat, remedy = NULL, others = NULL) {
   slopes <- setdiff(flat, if (fit$design$intercept) 1)
-  moments <- sprintf(
-    "%.9g",
-    fit$summary$spread[slopes]^2 + fit$summary$weight * fit$summary$mean[slopes]^2
-  )
+  # Beside a flat intercept, a column's mean makes no difference.
+  moments <- fit$summary$spread[slopes]^2 +
+    (length(flat) == length(slopes)) * fit$summary$weight * fit$summary$mean[slopes]^2
+  moments <- c(stats::setNames(moments, fit$design$names[slopes]), others)
   columns <- c(
     fit$design$names[setdiff(flat, slopes)],
-    sort(paste(fit$design$names[slopes], moments))
+    sort(paste(names(moments), sprintf("%.8g", moments)))
   )
   list(
     value = value,
     improper = toString(c(columns, if (is.null(posterior_noise(fit)$prior)) "(sigma2)")),
-    flat = fit$design$names[slopes],
+    flat = names(moments),
     remedy = remedy
   )
 }
 
 # For each estimated scale but sigma2, its prior's `standardize`.
 scale_standardizing <- function(fit) {
-  blocks <- Filter(is_estimated, fit$posterior$prior$blocks)
-  lapply(blocks, function(block) block$standardize %||% fit$prior$standardize %||% FALSE)
+  blocks <- Filter(
+    function(block) is_estimated(block) && is.null(block$is_kept),
+    (fit$posterior$inner %||% fit$posterior)$prior$blocks
+  )
+  settings <- lapply(blocks, function(block) {
+    block$standardize %||% fit$prior$standardize %||% FALSE
+  })
+  stats::setNames(settings, scale_names(fit, block_names(list(blocks = blocks))))
 }

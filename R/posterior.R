@@ -51,6 +51,11 @@ row_marginals <- function(fit, rows, weights = NULL) {
   UseMethod("row_marginals", fit$posterior)
 }
 
+# The columns whose products with a linear posterior's coefficients are f.
+row_columns <- function(fit, rows) {
+  if (is.null(fit$columns_of)) design_columns(fit$design, rows) else fit$columns_of(rows)
+}
+
 # The number of components in each of those marginals.
 component_count <- function(fit) {
   UseMethod("component_count", fit$posterior)
@@ -65,6 +70,11 @@ posterior_covariance <- function(fit) {
 # posterior.
 posterior_draws <- function(fit, n, seed, listed) {
   UseMethod("posterior_draws", fit$posterior)
+}
+
+# The same draws for a list of columns: `f`, a list of their combinations with a column for each draw, and `scales`.
+combination_draws <- function(fit, columns, n, seed, listed) {
+  UseMethod("combination_draws", fit$posterior)
 }
 
 # The same draws for batches of rows: `f` without the offset, with a column for each, and `sigma2`.
@@ -86,6 +96,16 @@ posterior_chains.default <- function(fit) {
 # A named list with the distribution() of sigma2, then of any other estimated scale.
 scale_distributions <- function(fit) {
   UseMethod("scale_distributions", fit$posterior)
+}
+
+# The joint posterior of the scales, as rows of `values` with a `weight` for each.
+scale_sample <- function(fit) {
+  UseMethod("scale_sample", fit$posterior)
+}
+
+# The block_values() at each component of the marginals.
+component_scales <- function(fit) {
+  UseMethod("component_scales", fit$posterior)
 }
 
 # The result of hyperparameters().
@@ -114,6 +134,11 @@ posterior_evidence <- function(fit) {
 # and any diagnostic.
 held_out <- function(fit, batches) {
   UseMethod("held_out", fit$posterior)
+}
+
+# The log density of each set of rows given all the others. The sets are runs of `rows`, with these `ends`.
+held_out_sets <- function(fit, rows, ends) {
+  UseMethod("held_out_sets", fit$posterior)
 }
 
 # Whether that needs no importance sampling of draws.

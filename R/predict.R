@@ -17,6 +17,8 @@
 #'   The result is then for the derivative of \eqn{f}, which is minus the force if \eqn{f} is an
 #'   energy.
 #' @param type A string, which can only be `"response"`, for code written for other models.
+#' @param re.form `NULL` to include every group effect, `NA` for none, or a formula of some of the fit's terms,
+#'   such as `~ (1 | g)`. A level that the fit never saw gets an effect from its population; see [groups].
 #' @param ... Must be empty.
 #' @return A vector of posterior means, or a matrix with columns `fit`, `lwr` and `upr`. With
 #'   `se.fit`, a list of that `fit`, `se.fit`, `df` and `residual.scale`.
@@ -35,9 +37,10 @@ predict.bayes_fit <- function(
   weights = NULL,
   gradient = NULL,
   type = "response",
+  re.form = NULL,
   ...
 ) {
-  object <- opened(object)
+  object <- with_groups_of(opened(object), re.form)
   check_no_dots(...)
   check_choice(type, "response", "type")
   interval <- if (missing(interval)) {

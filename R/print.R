@@ -8,9 +8,10 @@
 #' @param x,object A fit from [bayes_lm()], or its summary.
 #' @param level A number between 0 and 1: the probability in the equal-tailed intervals.
 #' @param digits A whole number: the significant digits to show.
-#' @param max_rows A whole number: the most coefficients to show.
+#' @param max_rows A whole number: the most coefficients to show. A factor with more is folded into one line.
 #' @param ... Must be empty.
-#' @return `summary()` returns a list with the matrices `coefficients` and `scales`, and `sigma`.
+#' @return `summary()` returns a list with the matrices `coefficients` and `scales`, `sigma`, and any
+#'   smooths' effective degrees of freedom as `edf`.
 #' @examples
 #' fit <- bayes_lm(mpg ~ wt + hp, mtcars, prior_ridge())
 #' fit
@@ -33,14 +34,17 @@ summary.bayes_lm <- function(object, level = 0.95, ...) {
       diagnostics[p + match(rownames(scales), scale_labels(object)), , drop = FALSE]
     )
   }
-  shrinkage <- scale_names(object, setdiff(rownames(scales), "sigma2"))
+  if ("sigma" %in% scale_labels(object)) {
+    scales <- scales[rownames(scales) != "sigma2", , drop = FALSE]
+  }
   rownames(scales) <- scale_names(object, rownames(scales))
   structure(
     list(
       header = fit_header(object),
       coefficients = coefficients,
       scales = scales,
-      shrinkage = shrinkage,
+      folded = folded_terms(object),
+      edf = smooth_df(object),
       standardize = scale_standardizing(object),
       sigma = sigma(object),
       level = level
@@ -72,12 +76,11 @@ print.bayes_lm <- function(x, digits = 4, max_rows = 50, ...) {
   check_print_dots(...)
   x <- opened(x)
   cat(fit_header(x), "", paste(if (x$prior_only) "Prior" else "Posterior", "means:"), sep = "\n")
-  print(
-    format(utils::head(x$coefficients, max_rows), digits = digits),
-    print.gap = 2,
-    quote = FALSE
-  )
-  cat_more(length(x$coefficients) - max_rows)
+  folded <- folded_terms(x, max_rows)
+  shown <- x$coefficients[!seq_along(x$coefficients) %in% unlist(folded)]
+  print(format(utils::head(shown, max_rows), digits = digits), print.gap = 2, quote = FALSE)
+  cat_more(length(shown) - max_rows)
+  cat_folded(folded, x$coefficients, digits)
   cat("\nsigma: ", format(sigma(x), digits = digits), "\n", sep = "")
   invisible(x)
 }
@@ -87,13 +90,20 @@ print.bayes_lm <- function(x, digits = 4, max_rows = 50, ...) {
 print.summary.bayes_lm <- function(x, digits = 4, max_rows = 50, ...) {
   check_print_dots(...)
   cat(x$header, "", "Coefficients:", sep = "\n")
-  print_table(utils::head(x$coefficients, max_rows), digits)
-  cat_more(nrow(x$coefficients) - max_rows)
+  folded <- x$folded[lengths(x$folded) > max_rows]
+  shown <- x$coefficients[!seq_len(nrow(x$coefficients)) %in% unlist(folded), , drop = FALSE]
+  print_table(utils::head(shown, max_rows), digits)
+  cat_more(nrow(shown) - max_rows)
+  cat_folded(folded, x$coefficients[, "mean"], digits)
+  if (length(x$edf) > 0) {
+    cat("\nSmooths:\n")
+    print_table(cbind("effective df" = x$edf), 3)
+  }
   if (nrow(x$scales) > 0) {
     cat("\nScale parameters:\n")
     print_table(x$scales, digits)
     for (setting in list(TRUE, "balanced")) {
-      names <- x$shrinkage[vapply(x$standardize, identical, NA, setting)]
+      names <- names(x$standardize)[vapply(x$standardize, identical, NA, setting)]
       if (length(names) == 0) {
         next
       }
@@ -124,6 +134,40 @@ print_table <- function(x, digits) {
   print(text, quote = FALSE, right = TRUE, print.gap = if (ncol(x) > 6) 1 else 2)
 }
 
+# The positions of the coefficients of each term with a factor and more than `most` of them.
+folded_terms <- function(fit, most = 1) {
+  design <- fit$design
+  terms <- if (length(factor_names(design)) > 0) {
+    intersect(factor_terms(design), which(tabulate(design$assign) > most))
+  }
+  stats::setNames(
+    lapply(terms, function(term) which(design$assign == term)),
+    names(design$codings)[terms]
+  )
+}
+
+cat_folded <- function(folded, means, digits) {
+  for (name in names(folded)) {
+    ends <- vapply(
+      stats::quantile(means[folded[[name]]], 0:1, na.rm = TRUE),
+      format,
+      "",
+      digits = digits
+    )
+    cat(
+      name,
+      ": ",
+      format_count(length(folded[[name]])),
+      " coefficients, with means from ",
+      ends[1],
+      " to ",
+      ends[2],
+      "\n",
+      sep = ""
+    )
+  }
+}
+
 cat_more <- function(count) {
   if (count > 0) cat("... and ", count, " more: see coef() or raise `max_rows`\n", sep = "")
 }
@@ -148,7 +192,10 @@ header_lines <- function(title, ...) {
 
 format_formula <- function(fit) {
   if (!is.null(fit$design$terms)) {
-    cli::ansi_strtrim(gsub(" +", " ", deparse1(stats::formula(fit$design$terms))), 200)
+    cli::ansi_strtrim(
+      gsub(" +", " ", deparse1(fit$design$formula %||% stats::formula(fit$design$terms))),
+      200
+    )
   }
 }
 

@@ -7,7 +7,9 @@ check_prior_conflict <- function(fit, coefficients) {
     states_values <- states_values || inherits(part, c("prior_normal", "prior_conjugate"))
   }
   summary <- fit$summary
-  if (!states_values || fit$prior_only || summary$n <= length(coefficients)) {
+  if (
+    !states_values || fit$prior_only || has_layers(fit$design) || summary$n <= length(coefficients)
+  ) {
     return(invisible())
   }
   model <- least_squares_model(summary)

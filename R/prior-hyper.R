@@ -91,13 +91,14 @@ law_mode <- function(law) {
   if (!is.null(law)) (law$location + if (law$shape > 0) log(law$shape) else 0) / law$power
 }
 
-# How fast the log density falls as t goes to `direction` times infinity.
+# How fast the log density falls as t goes to `direction` times infinity. A correlation cannot make
+# a variance grow, so it counts as infinitely fast.
 law_decay <- function(law, direction) {
   if (is.null(law)) {
     0
   } else if (law$shape == 0) {
     abs(law$power)
-  } else if (law$power * direction > 0) {
+  } else if (law$shape < 0 || law$power * direction > 0) {
     Inf
   } else {
     law$shape * abs(law$power)

@@ -11,7 +11,7 @@ check_proper_prior <- function(prior, fit) {
   if (any(flat)) {
     refuse(c(
       "{.code prior_only = TRUE} needs a proper prior, but this one is flat for
-      {some(fit$design$names[flat])}.",
+      {some(unique(fit$design$names[flat]))}.",
       i = "Use {.fn prior_normal} or {.fn prior_conjugate}, or give these a positive
       {.arg penalty}."
     ))
@@ -39,7 +39,7 @@ refuse_saturated <- function(n, design) {
 # The core's facts about a model, with `df`: its rows less its flat coefficients.
 checked_facts <- function(model, prior, fit) {
   facts <- cpp_model_facts(model)
-  if (any(prior$mixed[facts$aliased])) {
+  if (any(prior$mixed[facts$aliased], na.rm = TRUE)) {
     refuse(c(
       "The prior's matrix leaves a combination of coefficients flat that the data cannot
       determine.",

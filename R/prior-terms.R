@@ -6,7 +6,8 @@
 #'
 #' A name is that of a term in the formula, such as a factor, a matrix or `` `a:b` ``, or else that of a
 #' coefficient. A coefficient's prior comes before its term's. Vectors and matrices in a prior, such as
-#' `sd` or `penalty`, are for the coefficients that it covers.
+#' `sd` or `penalty`, are for the coefficients that it covers. A grouping factor takes a [prior_group()], and a
+#' smooth a [prior_ridge()]; `.others` leaves them their defaults. See [groups].
 #'
 #' Where several scales are estimated, each is named for its term: `lambda_markers`, `tau_genes`, and
 #' `lambda_others` for `.others`. With Gaussian priors they are integrated out; see [mcmc_control()]. If

@@ -63,11 +63,16 @@ chosen_tails.bayes_fit <- function(x, parameter) {
     combination <- combination_marginals(x, matrix_columns(multipliers))
     return(distribution_tails(list(combination = marginal_distribution(combination))))
   }
-  chosen <- parameter_positions(x, parameter %||% seq_along(x$coefficients), "parameter")
+  chosen <- parameter_positions(
+    x,
+    parameter %||% seq_along(x$coefficients),
+    "parameter",
+    sigma = TRUE
+  )
   is_scale <- chosen > length(x$coefficients)
   scales <- distribution_tails(parameter_distributions(x, chosen[is_scale]))
   function(at, lower) {
-    out <- stats::setNames(numeric(length(chosen)), parameter_names(x)[chosen])
+    out <- stats::setNames(numeric(length(chosen)), names_at(x, chosen))
     out[is_scale] <- scales(at, lower)
     out[!is_scale] <- over_coefficients(x, chosen[!is_scale], function(marginals) {
       cbind(marginal_probability(marginals, at, lower))

@@ -15,7 +15,7 @@ input_frame <- function(fit, batches = stored_rows(fit), most = Inf, names = NUL
       x <- unname(as.matrix(rows$values$x[rows$index, at, drop = FALSE]))
       lapply(stats::setNames(seq_along(at), names(at)), function(j) x[, j])
     } else {
-      bare <- Filter(is.name, design$expressions[c(names(design$variables), design$offsets)])
+      bare <- Filter(is.name, design$expressions[c(needed_variables(design), design$offsets)])
       known <- c(
         stats::setNames(rows$values[names(bare)], symbol_names(bare)),
         rows$inputs
@@ -36,7 +36,7 @@ response_name <- function(fit) {
 }
 
 # The names of the data columns behind some of the formula's variables.
-predictor_inputs <- function(design, variables = c(names(design$variables), design$offsets)) {
+predictor_inputs <- function(design, variables = c(needed_variables(design), design$offsets)) {
   names <- names_in(design$expressions[variables])
   names[match(names, names(design$inputs), 0) > 0]
 }

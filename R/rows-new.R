@@ -1,7 +1,7 @@
 # Reads further data through a frozen design: to predict, or with `response` to learn from.
 read_new_rows <- function(design, data, response = FALSE, arg = "newdata") {
   data <- if (is.null(design$terms)) matrix_data(design, data, response) else check_data(data, arg)
-  wanted <- c(if (response) names(design$expressions)[1], names(design$variables), design$offsets)
+  wanted <- c(if (response) names(design$expressions)[1], needed_variables(design), design$offsets)
   # Numbers that the formula uses as they stand, and that arrive as such, need no more work.
   values <- if (is.data.frame(data)) .subset(data, wanted) else vector("list", length(wanted))
   ready <- cpp_is_plain(values) &
@@ -102,6 +102,9 @@ evaluate_new_variables <- function(design, expressions, inputs, size) {
 
 conform_variable <- function(value, name, design) {
   variable <- design$variables[[name]]
+  if (is.null(variable) && name %in% key_names(design$groups)) {
+    return(as_key(value))
+  }
   if (is_flag(variable)) {
     return(
       if (is.logical(value)) {
@@ -131,6 +134,9 @@ conform_variable <- function(value, name, design) {
 # For each factor with any, the levels in these rows that the design has not seen.
 unseen_levels <- function(design, rows) {
   names <- factor_names(design)
+  if (!is.null(design$groups)) {
+    names <- intersect(names, predictor_names(design, kept_groups(design)))
+  }
   if (length(names) == 0) {
     return(NULL)
   }

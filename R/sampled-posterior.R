@@ -74,6 +74,17 @@ scale_distributions.sampled_posterior <- function(fit) {
 }
 
 #' @export
+scale_sample.sampled_posterior <- function(fit) {
+  values <- fit$posterior$draws[, -seq_along(fit$coefficients), drop = FALSE]
+  list(values = values, weight = rep(1, nrow(values)))
+}
+
+#' @export
+component_scales.sampled_posterior <- function(fit) {
+  block_values(fit$posterior$prior, scale_sample(fit)$values)
+}
+
+#' @export
 posterior_evidence.sampled_posterior <- function(fit) {
   refuse(c(
     "The evidence of a sampled fit has no closed form.",
@@ -100,7 +111,7 @@ conditional_mode.sampled_posterior <- function(fit, scales) {
       )
     }
     theta <- if (is_estimated(block)) scales[[block$name]] else block$theta$value
-    lambda <- scales[["sigma2"]]^(1 - block$noise_power) * theta^(-2 * block$theta_power)
+    lambda <- block_lambda(block, theta, scales[["sigma2"]])
     at <- (prior$membership %||% 1) == b
     if (block$family == "lasso") {
       prior$penalty[at] <- prior$penalty[at] * lambda * scales[["sigma2"]]

@@ -42,6 +42,8 @@ shrinkage_path <- function(x, y = NULL, prior = NULL, lambda = NULL, data = y, .
     }
     fit$prior <- prior_ridge()
   }
+  check_ordinary_terms(fit$design, "shrinkage_path")
+  fit <- unabsorbed(fit)
   prior <- prior %||% fit$prior
   check_that(
     inherits(prior, "conjugate_prior") && "lambda" %in% names(prior),

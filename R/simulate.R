@@ -8,14 +8,23 @@
 #' @param nsim A whole number: how many responses to simulate for each row.
 #' @param seed `NULL` to use the current random stream, or a number for [set.seed()], after which
 #'   the stream is put back as it was.
+#' @param re.form Which group effects to include, as for [predict.bayes_fit()].
 #' @return A data frame with a column for each simulation, as from [simulate()] on an `lm()` fit. A
 #'   row of weight zero has no finite variance, and is `NA`.
 #' @examples
 #' fit <- bayes_lm(dist ~ speed, cars)
 #' head(simulate(fit, 3, seed = 1))
 #' @export
-simulate.bayes_fit <- function(object, nsim = 1, seed = NULL, newdata = NULL, weights = NULL, ...) {
-  object <- opened(object)
+simulate.bayes_fit <- function(
+  object,
+  nsim = 1,
+  seed = NULL,
+  newdata = NULL,
+  weights = NULL,
+  re.form = NULL,
+  ...
+) {
+  object <- with_groups_of(opened(object), re.form)
   check_no_dots(...)
   check_count(nsim, "nsim")
   local_user_seed(seed)

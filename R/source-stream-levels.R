@@ -46,11 +46,13 @@ chunk_levels <- function(data, job) {
 
 merge_levels <- function(a, b, job) {
   levels <- Map(union, a$levels, b$levels)
-  check_memory(
-    2 * max(lengths(levels))^2,
-    sprintf("Coding the levels of `%s`", names(which.max(lengths(levels)))),
-    "If it identifies rows, leave it out."
-  )
+  for (name in Filter(function(name) !can_absorb(name, job$design), names(levels))) {
+    check_memory(
+      2 * length(levels[[name]])^2,
+      sprintf("Coding the levels of `%s`", name),
+      "If it identifies rows, leave it out."
+    )
+  }
   list(
     read = as.double(a$read) + b$read,
     n = a$n + b$n,

@@ -4,11 +4,13 @@
 # The design with its bases frozen, and its variables as they appear in a few rows.
 stream_design <- function(formula, source, selection, offset) {
   names <- source$names()
-  design <- parse_formula(
-    formula,
-    list2DF(stats::setNames(rep(list(numeric()), length(names)), names)),
-    offset
-  )
+  empty <- stats::setNames(rep(list(numeric()), length(names)), names)
+  # Whether a bar marks a group can depend on the types beside it.
+  if (rlang::is_formula(formula) && any(c("|", "||") %in% all.names(formula))) {
+    sample <- source$sample(intersect(all.vars(formula), names))
+    empty[names(sample)] <- lapply(sample, function(x) if (is.logical(x)) logical() else numeric())
+  }
+  design <- parse_formula(formula, list2DF(empty), offset)
   for (name in setdiff(symbol_names(design$expressions), names)) {
     refuse("{.var {name}} is not a column of the data, which has {some(names)}.")
   }
@@ -42,7 +44,9 @@ stream_design <- function(formula, source, selection, offset) {
   }
   check_response(values[[1]], design$expressions[[1]], names(values)[1])
   text <- names(Filter(is.character, values))
+  design$key_levels <- key_levels(design, values)
   values[text] <- lapply(values[text], factor)
+  design$group_labels <- key_levels(design, values)
   design$variables <- describe_variables(design, values[predictor_names(design)], NULL, text)
   with_stream_selection(design, selection, source)
 }
@@ -101,7 +105,7 @@ summarise_source <- function(design, source, contrasts = NULL, known = FALSE) {
   columns <- union(
     predictor_inputs(
       design,
-      c(names(design$expressions)[1], names(design$variables), design$offsets)
+      c(names(design$expressions)[1], needed_variables(design), design$offsets)
     ),
     intersect(design_inputs(design), source$names())
   )
@@ -126,6 +130,17 @@ summarise_source <- function(design, source, contrasts = NULL, known = FALSE) {
   } else {
     for (name in names(found$levels)) {
       design$variables[[name]] <- with_found_levels(design, name, found)
+    }
+    if (!is.null(design$smooths)) {
+      samples <- source$fold(
+        columns,
+        chunk_smooth_samples,
+        merge_smooth_samples,
+        list(design = design, known = FALSE),
+        "Placing knots"
+      )
+      check_any_rows(list(n = length(samples)))
+      design <- with_smooth_bases(design, samples)
     }
     code_design(design, min(found$n, 1e9), contrasts)
   }
@@ -210,6 +225,11 @@ summarises_inputs <- function(expression, inputs, env) {
   length(inputs) > 0 &&
     uses(freeze_call(expression, NULL, evaluate, names(inputs), NROW(inputs[[1]]))) <
       uses(expression)
+}
+
+chunk_smooth_samples <- function(data, job) {
+  rows <- chunk_rows(data, job)
+  if (row_count(rows) > 0) smooth_samples(job$design, rows)
 }
 
 chunk_summary <- function(data, job) {

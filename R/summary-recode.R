@@ -105,6 +105,9 @@ solve_atoms <- function(basis, wanted) {
 # The summary of the same rows under a design with more levels or other codings. Only a formula has
 # levels, so the summary is never a sparse one.
 recode_summary <- function(summary, from, to) {
+  from <- dense_design(from)
+  to <- dense_design(to)
+  others <- seq(length(from$names) + 1, length(summary$mean))
   terms <- factor_terms(to)
   maps <- express_in(
     from,
@@ -116,7 +119,7 @@ recode_summary <- function(summary, from, to) {
     )
   }
   columns <- split(seq_along(from$names), factor(from$assign, seq_along(from$codings)))
-  recoded <- c(to$assign %in% terms, FALSE)
+  recoded <- c(to$assign %in% terms, logical(length(others)))
   source <- rep(NA_integer_, length(recoded))
   source[!recoded] <- c(
     if (to$intercept) 1,
@@ -124,7 +127,7 @@ recode_summary <- function(summary, from, to) {
       seq_along(to$codings),
       terms
     )]]),
-    length(from$names) + 1
+    others
   )
   fields <- c("mean", "spread", "lowest", "highest", "nonzero")
   out <- replace(summary, fields, lapply(summary[fields], `[`, source))
@@ -135,13 +138,20 @@ recode_summary <- function(summary, from, to) {
     out$spread[recoded] <- mapped$spread
     out$factor[, recoded] <- mapped$factor
   }
-  out
+  with_cross(out, function(cross) {
+    new <- cross[source, , drop = FALSE]
+    if (any(recoded)) {
+      new[recoded, ] <- multiply(t(do.call(cbind, maps)), cross[-others, , drop = FALSE]) *
+        (out$spread[recoded] > 0)
+    }
+    new
+  })
 }
 
 # The mean, factor and spread of X M. Where the columns of X cancel, as they do for an empty cell,
 # the rounding that they leave would later pass for data.
 mapped_moments <- function(summary, map) {
-  map <- rbind(map, 0)
+  map <- rbind(map, matrix(0, length(summary$mean) - nrow(map), ncol(map)))
   out <- list(mean = drop(summary$mean %*% map), factor = multiply(summary$factor, map))
   out$spread <- sqrt(colSums(out$factor^2))
   rounding <- 1e-10 * drop(summary$spread %*% abs(map))

@@ -1,11 +1,12 @@
-# A summary stands in for the rows in every engine. Its columns are the design's, then the response
-# less any offset:
+# A summary stands in for the rows in every engine. Its columns are those of dense_design(), then
+# any smooths', then the response less any offset:
 #   n, weight, log_weight   the count of rows with positive weight, and the sums of w and log(w)
 #   mean, lowest, highest   each column's weighted mean and range
 #   nonzero                 its count of values that are not zero
 #                           (NA, as is the range, for a factor's columns once recoded)
 #   factor, spread          F, with F'F the centred cross-product, and its column norms
 #   sparse                  for a wide sparse matrix, its weighted rows in place of F
+#   groupings, crossings    see summary-groups.R
 
 # Squares of numbers beyond this, or below its reciprocal, leave the range of a double.
 largest_value <- 1e100
@@ -18,12 +19,23 @@ learning_rows <- function(rows) {
   }
 }
 
+summary_names <- function(design) {
+  if (!has_layers(design)) {
+    return(design$names)
+  }
+  c(
+    dense_design(design)$names,
+    rep(as.character(names(design$smooths)), vapply(design$smooths, smooth_size, 0))
+  )
+}
+
 summary_columns <- function(design, rows) {
   response <- rows$values[[1]]
   offset <- total_offset(design, rows)
-  columns <- design_columns(design, rows, intercept = FALSE)
+  columns <- design_columns(dense_design(design), rows, intercept = FALSE)
   columns$terms <- c(
     columns$terms,
+    if (!is.null(design$smooths)) smooth_terms(design, rows),
     list(if (is.null(offset)) response else as.double(response) - offset)
   )
   columns
@@ -33,7 +45,8 @@ summary_columns <- function(design, rows) {
 summarise_rows <- function(design, rows) {
   used <- learning_rows(rows)
   n <- as.double(row_count(used))
-  p <- length(design$names)
+  names <- summary_names(design)
+  p <- length(names)
   if (n == 0) {
     refuse("Every row has weight zero, so there is nothing to fit. Check {.arg weights}.")
   }
@@ -43,8 +56,9 @@ summarise_rows <- function(design, rows) {
     sprintf("A fit of %d coefficients to %.0f rows", p, n),
     "Use fewer columns."
   )
+  columns <- summary_columns(design, used)
   summary <- with_core_errors(cpp_summarise(
-    summary_columns(design, used),
+    columns,
     used$weights,
     design$intercept,
     sparse,
@@ -56,7 +70,7 @@ summarise_rows <- function(design, rows) {
     reach > 0 & reach < 1 / largest_value
   if (any(extreme)) {
     check_finite(used)
-    name <- c(design$names, names(rows$values)[1])[which.max(
+    name <- c(names, names(rows$values)[1])[which.max(
       extreme + (reach > largest_value)
     )]
     refuse(
@@ -64,15 +78,33 @@ summarise_rows <- function(design, rows) {
       1e-100 to 1e100."
     )
   }
-  rows$checksum <- summary$checksum
+  rows$checksum <- (if (!has_layers(design)) summary$checksum) %||% rows_checksum(design, rows)
   summary$checksum <- NULL
   summary$n <- n
   summary$log_weight <- sum(log(used$weights %||% 1))
-  list(summary = summary, rows = rows)
+  list(
+    summary = if (has_layers(design)) with_groupings(summary, design, used, columns) else summary,
+    rows = rows
+  )
 }
 
 rows_checksum <- function(design, rows) {
-  cpp_checksum(summary_columns(design, learning_rows(rows)), conjugate_runtime())
+  rows <- learning_rows(rows)
+  # A basis could differ in its last bits from one machine to another.
+  columns <- if (has_layers(design)) {
+    as_columns(
+      rows,
+      rows$values[c(
+        names(design$expressions)[1],
+        names(design$variables),
+        key_names(design$groups),
+        design$offsets
+      )]
+    )
+  } else {
+    summary_columns(design, rows)
+  }
+  cpp_checksum(columns, conjugate_runtime())
 }
 
 empty_summary <- function(p) {
@@ -92,7 +124,7 @@ empty_summary <- function(p) {
 merge_summaries <- function(a, b, intercept) {
   weight <- a$weight + b$weight
   merged <- cpp_merge(a, b, intercept, conjugate_runtime())
-  list(
+  summary <- list(
     weight = weight,
     mean = a$mean + (b$mean - a$mean) * (b$weight / weight),
     spread = merged$spread,
@@ -104,6 +136,7 @@ merge_summaries <- function(a, b, intercept) {
     n = a$n + b$n,
     log_weight = a$log_weight + b$log_weight
   )
+  with_merged_groupings(summary, a, b)
 }
 
 # The variance of the response, on the scale of a row of weight 1.
@@ -112,14 +145,18 @@ response_variance <- function(summary) {
 }
 
 # The summary of the design's columns at some positions, and of the response.
-summary_of_columns <- function(summary, at) {
-  at <- c(at, length(summary$mean))
+summary_of_columns <- function(summary, at, response = length(summary$mean), groups = TRUE) {
+  at <- c(at, response)
+  if (!groups) {
+    summary$groupings <- summary$crossings <- NULL
+  }
   if (identical(at, seq_along(summary$mean))) {
     return(summary)
   }
   fields <- c("mean", "spread", "lowest", "highest", "nonzero")
   summary[fields] <- lapply(summary[fields], `[`, at)
   summary$factor <- summary$factor[, at, drop = FALSE]
+  summary <- with_cross(summary, function(cross) cross[at, , drop = FALSE])
   if (!is.null(summary$sparse)) {
     counts <- diff(summary$sparse$start)[at]
     entries <- sequence(counts, summary$sparse$start[at] + 1)

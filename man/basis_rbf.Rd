@@ -33,14 +33,14 @@ frozen at the fit, as those of \code{poly()} are.
 \details{
 \code{basis_rbf()} gives Gaussian bumps. \code{basis_kernel()} gives the Nyström features of a \link{kernel}:
 with independent standard normal coefficients, they are that Gaussian process as seen through \code{k}
-centres. The fit then takes time in proportion to the rows, so it reaches millions of them. To
-keep that meaning, do not standardise the columns: use \code{prior_ridge(hyper_half_cauchy(1))}, which
-learns the kernel's variance, and compare length scales by \code{\link[=log_evidence]{log_evidence()}}.
+centres. The fit then takes time in proportion to the rows, so it reaches millions of them. The
+default \code{\link[=prior_ridge]{prior_ridge()}} scales these columns together, and so learns the kernel's variance. Compare
+length scales by \code{\link[=log_evidence]{log_evidence()}}.
 }
 \examples{
 plot(bayes_lm(dist ~ basis_rbf(speed, k = 6), cars, prior_ridge()))
 
 heights <- data.frame(expand.grid(east = 1:87, north = 1:61), height = c(volcano))
-fit <- bayes_lm(height ~ basis_kernel(east, north), heights, prior_ridge(hyper_half_cauchy(1)))
+fit <- bayes_lm(height ~ basis_kernel(east, north), heights, prior_ridge())
 plot(fit, "map")
 }

@@ -21,7 +21,7 @@ inclusion(fit)
 best_models(fit, n = 5)
 }
 \arguments{
-\item{formula}{A formula, as for \code{\link[=lm]{lm()}}, or a \code{\link[=data_summary]{data_summary()}}.}
+\item{formula}{A formula, as for \code{\link[=lm]{lm()}} and with any \link{groups} and \link{smooths}, or a \code{\link[=data_summary]{data_summary()}}.}
 
 \item{data}{A data frame, list or environment, or one of the large sources listed under
 \code{\link[=data_summary]{data_summary()}}. By default, variables come from the formula's

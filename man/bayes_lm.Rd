@@ -30,7 +30,7 @@ bayes_lm_fit(
 )
 }
 \arguments{
-\item{formula}{A formula, as for \code{\link[=lm]{lm()}}, or a \code{\link[=data_summary]{data_summary()}}.}
+\item{formula}{A formula, as for \code{\link[=lm]{lm()}} and with any \link{groups} and \link{smooths}, or a \code{\link[=data_summary]{data_summary()}}.}
 
 \item{data}{A data frame, list or environment, or one of the large sources listed under
 \code{\link[=data_summary]{data_summary()}}. By default, variables come from the formula's
@@ -70,7 +70,8 @@ Fits \eqn{y \sim N(X\beta, \sigma^2 / w)} with the interface of \code{\link[=lm]
 the coefficients are integrated out in closed form. One or two scale parameters are then integrated
 on a grid, with no Monte Carlo error, and more by a method that checks itself; see \code{\link[=mcmc_control]{mcmc_control()}}.
 Under \code{\link[=prior_lasso]{prior_lasso()}} and \code{\link[=prior_horseshoe]{prior_horseshoe()}} the posterior is sampled, by default until the chains
-have converged. \code{\link[=prior_terms]{prior_terms()}} gives each term a prior of its own.
+have converged. \code{\link[=prior_terms]{prior_terms()}} gives each term a prior of its own. The formula may have \link{groups}, such as
+\code{(x | site)}, and \link{smooths}, such as \code{s(age)}.
 }
 \section{The noise variance}{
 

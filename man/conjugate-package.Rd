@@ -6,7 +6,7 @@
 \alias{conjugate-package}
 \title{conjugate: Exact Bayesian Linear Regression and Gaussian Processes}
 \description{
-Bayesian linear regression with the interface of lm(). Under flat, conjugate, normal, ridge, polynomial and g priors the joint posterior of the coefficients, the noise variance and the shrinkage is computed exactly, from a small summary of data that need not fit in memory. Each term can have its own prior; more than two scales are integrated by Monte Carlo. The lasso and the horseshoe are sampled until they converge. Also provides Gaussian processes with gradient observations, model averaging and exact leave-one-out cross-validation.
+Bayesian linear regression with the interface of lm(). Under flat, conjugate, normal, ridge, polynomial and g priors the joint posterior of the coefficients, the noise variance and the shrinkage is computed exactly, from a small summary of data that need not fit in memory. Formulas take group effects and smooths, and each term can have its own prior; more than two scales are integrated by Monte Carlo. The lasso and the horseshoe are sampled until they converge. Also provides Gaussian processes with gradient observations, model averaging and exact leave-one-out cross-validation.
 }
 \section{Options}{
 

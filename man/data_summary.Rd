@@ -61,12 +61,13 @@ types.
 Only the columns that the model uses are read, where the source lets them be chosen. A reader, a
 result or an Arrow join gives its rows once, so those columns wait in temporary files between
 passes. DuckDB holds a whole result in memory, unless it is a dbplyr table, duckdb has DBI's Arrow
-methods (as version 2.0 does) and nanoarrow is installed.
+methods (from version 1.5.4) and nanoarrow is installed.
 }
 
 \section{Any chunking gives the same fit}{
 
-Factor levels take one extra pass over the data. So do \code{poly()}, \code{scale()}, the boundaries of
+Factor levels take one extra pass over the data, though \link{groups} take none. So do smooths, \code{poly()},
+\code{scale()}, the boundaries of
 splines, and a \code{mean()}, \code{sum()}, \code{length()}, \code{sd()}, \code{var()}, \code{min()}, \code{max()} or \code{range()} in a
 term or weight. What cannot be made exact is refused, with what to write instead: quantiles,
 including the default knots of a spline, and terms like \code{rank(x)}.

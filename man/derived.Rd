@@ -9,7 +9,7 @@
 \alias{plot.bayes_derived}
 \title{The posterior of any function of the parameters}
 \usage{
-derived(fit, ..., newdata = NULL, n = 4000)
+derived(fit, ..., newdata = NULL, n = 4000, re.form = NULL)
 
 \method{quantile}{bayes_derived}(x, probs = c(0.025, 0.5, 0.975), ...)
 
@@ -30,6 +30,8 @@ Otherwise it must be empty.}
 \item{newdata}{A data frame of rows to predict, or \code{NULL}.}
 
 \item{n}{A whole number: how many draws.}
+
+\item{re.form}{Which group effects to include, as for \code{\link[=predict.bayes_fit]{predict.bayes_fit()}}.}
 
 \item{x, object}{A result of \code{derived()} or \code{\link[=extremum]{extremum()}}.}
 

@@ -4,7 +4,7 @@
 \alias{draws}
 \title{Draws from the joint posterior}
 \usage{
-draws(fit, n = 4000, newdata = NULL)
+draws(fit, n = 4000, newdata = NULL, re.form = NULL)
 }
 \arguments{
 \item{fit}{A fitted model.}
@@ -12,6 +12,8 @@ draws(fit, n = 4000, newdata = NULL)
 \item{n}{A whole number: how many draws.}
 
 \item{newdata}{A data frame of rows at which to draw the regression function, or \code{NULL}.}
+
+\item{re.form}{Which group effects to include, as for \code{\link[=predict.bayes_fit]{predict.bayes_fit()}}.}
 }
 \value{
 A matrix with a row for each draw. Its columns are the coefficients, \code{sigma2}, and any

@@ -4,13 +4,16 @@
 \alias{leave_one_out}
 \title{Leave-one-out cross-validation}
 \usage{
-leave_one_out(fit, newdata = NULL)
+leave_one_out(fit, newdata = NULL, by = NULL)
 }
 \arguments{
 \item{fit}{A fitted model.}
 
 \item{newdata}{A data frame of rows that the fit has learnt from, for a fit that does not hold
 them.}
+
+\item{by}{A string: a grouping factor of the fit, whose levels are each left out whole. The result then has a
+row for each level, with its count of \code{rows} and their joint \code{log_density}.}
 }
 \value{
 A data frame with a row for each observation: the predictive \code{mean}, the \code{log_density} of

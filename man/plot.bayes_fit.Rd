@@ -10,7 +10,7 @@
 \item{x}{A fitted model.}
 
 \item{type}{A string from the list below. The default is \code{"fit"}, or \code{"coefficients"} if there is
-no plain predictor, or the predictors are a sparse matrix.}
+no plain predictor, or the predictors are a sparse matrix. A fit with smooths shows those.}
 
 \item{...}{The arguments of that type, then any that \code{\link[=plot.default]{plot.default()}} has for the frame and
 axes, such as \code{main} or \code{ylim}.}
@@ -37,6 +37,8 @@ predictors in \code{along}.
 default, nine panels: the first coefficients, and the scale parameters.
 \item \code{"coefficients"} (\code{parameters}, \code{level}): the means and intervals of the slopes. Beyond 40,
 only the clearest are named.
+\item \code{"groups"} (\code{group}, \code{level}): the effects of a grouping factor's levels, ranked.
+\item \code{"smooths"} (\code{terms}, \code{level}): each smooth with its band, or the contours of a surface.
 \item \code{"lambda"} (\code{level}): the posterior of the shrinkage parameter against its prior.
 \item \code{"path"} (\code{level}): the \code{\link[=shrinkage_path]{shrinkage_path()}}, with the fit's \eqn{\lambda} marked.
 \item \code{"contour"} (\code{parameters}): the prior, likelihood and posterior of two coefficients, with the

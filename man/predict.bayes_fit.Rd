@@ -13,6 +13,7 @@
   weights = NULL,
   gradient = NULL,
   type = "response",
+  re.form = NULL,
   ...
 )
 }
@@ -37,6 +38,9 @@ The result is then for the derivative of \eqn{f}, which is minus the force if \e
 energy.}
 
 \item{type}{A string, which can only be \code{"response"}, for code written for other models.}
+
+\item{re.form}{\code{NULL} to include every group effect, \code{NA} for none, or a formula of some of the fit's terms,
+such as \code{~ (1 | g)}. A level that the fit never saw gets an effect from its population; see \link{groups}.}
 
 \item{...}{Must be empty.}
 }

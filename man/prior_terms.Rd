@@ -22,7 +22,8 @@ The intercept is flat unless it is named, as \code{`(Intercept)`}.
 \details{
 A name is that of a term in the formula, such as a factor, a matrix or \code{`a:b`}, or else that of a
 coefficient. A coefficient's prior comes before its term's. Vectors and matrices in a prior, such as
-\code{sd} or \code{penalty}, are for the coefficients that it covers.
+\code{sd} or \code{penalty}, are for the coefficients that it covers. A grouping factor takes a \code{\link[=prior_group]{prior_group()}}, and a
+smooth a \code{\link[=prior_ridge]{prior_ridge()}}; \code{.others} leaves them their defaults. See \link{groups}.
 
 Where several scales are estimated, each is named for its term: \code{lambda_markers}, \code{tau_genes}, and
 \code{lambda_others} for \code{.others}. With Gaussian priors they are integrated out; see \code{\link[=mcmc_control]{mcmc_control()}}. If

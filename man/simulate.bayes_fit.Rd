@@ -4,7 +4,15 @@
 \alias{simulate.bayes_fit}
 \title{Simulate responses from the posterior predictive distribution}
 \usage{
-\method{simulate}{bayes_fit}(object, nsim = 1, seed = NULL, newdata = NULL, weights = NULL, ...)
+\method{simulate}{bayes_fit}(
+  object,
+  nsim = 1,
+  seed = NULL,
+  newdata = NULL,
+  weights = NULL,
+  re.form = NULL,
+  ...
+)
 }
 \arguments{
 \item{object}{A fitted model.}
@@ -19,6 +27,8 @@ the fit. Any offset is evaluated in it.}
 
 \item{weights}{A numeric vector or one-sided formula: the precision weights of the new responses,
 for prediction intervals. By default, the fit's \code{weights} expression is evaluated in \code{newdata}.}
+
+\item{re.form}{Which group effects to include, as for \code{\link[=predict.bayes_fit]{predict.bayes_fit()}}.}
 
 \item{...}{Must be empty.}
 }

@@ -21,10 +21,11 @@
 
 \item{digits}{A whole number: the significant digits to show.}
 
-\item{max_rows}{A whole number: the most coefficients to show.}
+\item{max_rows}{A whole number: the most coefficients to show. A factor with more is folded into one line.}
 }
 \value{
-\code{summary()} returns a list with the matrices \code{coefficients} and \code{scales}, and \code{sigma}.
+\code{summary()} returns a list with the matrices \code{coefficients} and \code{scales}, \code{sigma}, and any
+smooths' effective degrees of freedom as \code{edf}.
 }
 \description{
 \code{print()} shows the model and the posterior means. The prior appears as the full call that

@@ -198,6 +198,20 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_distinct_rows
+Rcpp::List cpp_distinct_rows(const Rcpp::List& columns, SEXP counts, int most, int zeros, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_distinct_rows(SEXP columnsSEXP, SEXP countsSEXP, SEXP mostSEXP, SEXP zerosSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type columns(columnsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type counts(countsSEXP);
+    Rcpp::traits::input_parameter< int >::type most(mostSEXP);
+    Rcpp::traits::input_parameter< int >::type zeros(zerosSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_distinct_rows(columns, counts, most, zeros, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_ridge_model
 SEXP cpp_ridge_model(const Rcpp::List& summary, const Rcpp::List& prior, SEXP only_lambda, const Rcpp::List& runtime);
 RcppExport SEXP _conjugate_cpp_ridge_model(SEXP summarySEXP, SEXP priorSEXP, SEXP only_lambdaSEXP, SEXP runtimeSEXP) {
@@ -528,6 +542,121 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_summarise_groups
+Rcpp::List cpp_summarise_groups(const Rcpp::List& columns, SEXP weights, const Rcpp::List& summary, const Rcpp::List& groups, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_summarise_groups(SEXP columnsSEXP, SEXP weightsSEXP, SEXP summarySEXP, SEXP groupsSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type columns(columnsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type weights(weightsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type summary(summarySEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type groups(groupsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_summarise_groups(columns, weights, summary, groups, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_merge_groups
+Rcpp::List cpp_merge_groups(const Rcpp::List& a, const Rcpp::List& b, const Rcpp::NumericVector& mean, const Rcpp::List& places);
+RcppExport SEXP _conjugate_cpp_merge_groups(SEXP aSEXP, SEXP bSEXP, SEXP meanSEXP, SEXP placesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type a(aSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type b(bSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type mean(meanSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type places(placesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_merge_groups(a, b, mean, places));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_widen
+Rcpp::List cpp_widen(const Rcpp::List& summary, int grouping, SEXP map, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_widen(SEXP summarySEXP, SEXP groupingSEXP, SEXP mapSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type summary(summarySEXP);
+    Rcpp::traits::input_parameter< int >::type grouping(groupingSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type map(mapSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_widen(summary, grouping, map, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_low_rank_root
+Rcpp::NumericMatrix cpp_low_rank_root(SEXP x, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_low_rank_root(SEXP xSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_low_rank_root(x, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_group_roots
+Rcpp::NumericMatrix cpp_group_roots(const Rcpp::List& prior, SEXP left, SEXP lambda);
+RcppExport SEXP _conjugate_cpp_group_roots(SEXP priorSEXP, SEXP leftSEXP, SEXP lambdaSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type prior(priorSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type left(leftSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type lambda(lambdaSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_group_roots(prior, left, lambda));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_labelled_normals
+Rcpp::NumericMatrix cpp_labelled_normals(const std::vector<std::string>& labels, int count, const Rcpp::NumericVector& seed);
+RcppExport SEXP _conjugate_cpp_labelled_normals(SEXP labelsSEXP, SEXP countSEXP, SEXP seedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::vector<std::string>& >::type labels(labelsSEXP);
+    Rcpp::traits::input_parameter< int >::type count(countSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type seed(seedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_labelled_normals(labels, count, seed));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_group_model
+SEXP cpp_group_model(const Rcpp::List& summary, const Rcpp::List& prior, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_group_model(SEXP summarySEXP, SEXP priorSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type summary(summarySEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type prior(priorSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_group_model(summary, prior, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_group_draws
+Rcpp::NumericMatrix cpp_group_draws(SEXP model, const Rcpp::List& columns, const Rcpp::List& nodes, const Rcpp::NumericVector& seed, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_group_draws(SEXP modelSEXP, SEXP columnsSEXP, SEXP nodesSEXP, SEXP seedSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type model(modelSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type columns(columnsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type nodes(nodesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type seed(seedSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_group_draws(model, columns, nodes, seed, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_leave_group_out
+Rcpp::NumericMatrix cpp_leave_group_out(SEXP model, const Rcpp::List& columns, const Rcpp::List& sets, const Rcpp::List& nodes, const Rcpp::List& runtime);
+RcppExport SEXP _conjugate_cpp_leave_group_out(SEXP modelSEXP, SEXP columnsSEXP, SEXP setsSEXP, SEXP nodesSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type model(modelSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type columns(columnsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type sets(setsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type nodes(nodesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_leave_group_out(model, columns, sets, nodes, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_mixture_scales
 Rcpp::NumericMatrix cpp_mixture_scales(SEXP unscaled, const Rcpp::NumericVector& noise, const Rcpp::NumericVector& variance);
 RcppExport SEXP _conjugate_cpp_mixture_scales(SEXP unscaledSEXP, SEXP noiseSEXP, SEXP varianceSEXP) {
@@ -803,6 +932,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_conjugate_cpp_merge", (DL_FUNC) &_conjugate_cpp_merge, 4},
     {"_conjugate_cpp_design_matrix", (DL_FUNC) &_conjugate_cpp_design_matrix, 1},
     {"_conjugate_cpp_multiply", (DL_FUNC) &_conjugate_cpp_multiply, 3},
+    {"_conjugate_cpp_distinct_rows", (DL_FUNC) &_conjugate_cpp_distinct_rows, 5},
     {"_conjugate_cpp_ridge_model", (DL_FUNC) &_conjugate_cpp_ridge_model, 4},
     {"_conjugate_cpp_block_model", (DL_FUNC) &_conjugate_cpp_block_model, 3},
     {"_conjugate_cpp_model_facts", (DL_FUNC) &_conjugate_cpp_model_facts, 1},
@@ -829,6 +959,15 @@ static const R_CallMethodDef CallEntries[] = {
     {"_conjugate_cpp_gp_mode", (DL_FUNC) &_conjugate_cpp_gp_mode, 5},
     {"_conjugate_cpp_gp_common_factor", (DL_FUNC) &_conjugate_cpp_gp_common_factor, 3},
     {"_conjugate_cpp_gp_precisions", (DL_FUNC) &_conjugate_cpp_gp_precisions, 2},
+    {"_conjugate_cpp_summarise_groups", (DL_FUNC) &_conjugate_cpp_summarise_groups, 5},
+    {"_conjugate_cpp_merge_groups", (DL_FUNC) &_conjugate_cpp_merge_groups, 4},
+    {"_conjugate_cpp_widen", (DL_FUNC) &_conjugate_cpp_widen, 4},
+    {"_conjugate_cpp_low_rank_root", (DL_FUNC) &_conjugate_cpp_low_rank_root, 2},
+    {"_conjugate_cpp_group_roots", (DL_FUNC) &_conjugate_cpp_group_roots, 3},
+    {"_conjugate_cpp_labelled_normals", (DL_FUNC) &_conjugate_cpp_labelled_normals, 3},
+    {"_conjugate_cpp_group_model", (DL_FUNC) &_conjugate_cpp_group_model, 3},
+    {"_conjugate_cpp_group_draws", (DL_FUNC) &_conjugate_cpp_group_draws, 5},
+    {"_conjugate_cpp_leave_group_out", (DL_FUNC) &_conjugate_cpp_leave_group_out, 5},
     {"_conjugate_cpp_mixture_scales", (DL_FUNC) &_conjugate_cpp_mixture_scales, 3},
     {"_conjugate_cpp_mixture_quantiles", (DL_FUNC) &_conjugate_cpp_mixture_quantiles, 3},
     {"_conjugate_cpp_mixture_shortest", (DL_FUNC) &_conjugate_cpp_mixture_shortest, 3},

@@ -2,6 +2,7 @@
 #include <string>
 
 #include "convert.h"
+#include "data/distinct_rows.h"
 #include "data/sparse_rows.h"
 #include "data/sparse_summary.h"
 
@@ -51,6 +52,8 @@ Rcpp::List cpp_summarise(const Rcpp::List& columns, SEXP weights, bool intercept
     out.tail(rest.size()) = rest;
     return to_vector(out);
   };
+  const Rcpp::RObject checksum =
+      reading.checksum ? Rcpp::wrap(std::to_string(*reading.checksum)) : R_NilValue;
   return Rcpp::List::create(
       Named("weight") = reading.weight, Named("mean") = with_lead(1, reading.mean),
       Named("spread") = with_lead(0, reading.spread),
@@ -58,7 +61,7 @@ Rcpp::List cpp_summarise(const Rcpp::List& columns, SEXP weights, bool intercept
       Named("highest") = with_lead(1, reading.highest),
       Named("nonzero") = with_lead(static_cast<double>(x.rows()), reading.nonzero),
       Named("factor") = factor.value, Named("sparse") = to_uncentred(rows),
-      Named("checksum") = std::to_string(reading.checksum));
+      Named("checksum") = checksum);
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -96,4 +99,15 @@ Rcpp::NumericMatrix cpp_multiply(const Rcpp::List& columns, SEXP coefficients,
   Output out(x.rows(), b.cols());
   multiply(as_runtime(runtime), x, b, out.map);
   return out.value;
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_distinct_rows(const Rcpp::List& columns, SEXP counts, int most, int zeros,
+                             const Rcpp::List& runtime) {
+  const DistinctRows found = distinct_rows(as_runtime(runtime), as_columns(columns),
+                                           Rf_isNull(counts) == TRUE ? nullptr : REAL_RO(counts),
+                                           most, static_cast<unsigned>(zeros));
+  return Rcpp::List::create(Named("values") = to_matrix(found.values),
+                            Named("count") = to_vector(found.count),
+                            Named("zeros") = static_cast<int>(found.zeros));
 }

@@ -7,15 +7,6 @@
 using namespace conjugate;
 using Rcpp::Named;
 
-namespace {
-
-Nodes as_nodes(const Rcpp::List& nodes) {
-  return {as_matrix(nodes["lambda"]), as_vector(nodes["variance"]), as_vector(nodes["weight"]),
-          Rcpp::as<double>(nodes["df"])};
-}
-
-}  // namespace
-
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_ridge_model(const Rcpp::List& summary, const Rcpp::List& prior, SEXP only_lambda,
                      const Rcpp::List& runtime) {
@@ -35,16 +26,13 @@ SEXP cpp_block_model(const Rcpp::List& summary, const Rcpp::List& prior,
                                  true, R_NilValue, summary);
 }
 
-// What the shrunk columns can and cannot explain, once the others have had their turn.
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_model_facts(SEXP model) {
-  const RidgeModel& pooled = as_model(model).pooled();
-  const RidgeCurve& curve = pooled.curve();
-  return Rcpp::List::create(Named("rank") = static_cast<int>(curve.diagonal.size()),
-                            Named("explained") = curve.response.squaredNorm(),
-                            Named("residual") = curve.residual,
-                            Named("flat") = static_cast<int>(pooled.reduction().flat_count),
-                            Named("aliased") = to_positions(pooled.reduction().aliased));
+  const Facts facts = as_model(model).facts();
+  return Rcpp::List::create(
+      Named("rank") = static_cast<int>(facts.rank), Named("explained") = facts.explained,
+      Named("residual") = facts.residual, Named("flat") = static_cast<int>(facts.flat),
+      Named("aliased") = to_positions(facts.aliased), Named("flops") = as_model(model).flops());
 }
 
 // The least and the greatest eigenvalue, as bounds, and their sum.
@@ -103,7 +91,7 @@ Rcpp::List cpp_row_components(SEXP model, const Rcpp::List& columns, const Rcpp:
                               const Rcpp::List& runtime) {
   const Columns x = as_columns(columns);
   const Nodes grid = as_nodes(nodes);
-  if (x.cols() != as_model(model).pooled().size())
+  if (x.cols() < as_model(model).size())
     Rcpp::stop("The columns and the coefficients differ in number.");
   return components(x.rows(), grid.lambda.rows(), [&](const Components& out) {
     as_model(model).row_components(as_runtime(runtime), x, grid, out);
@@ -124,7 +112,7 @@ Rcpp::List cpp_coefficient_components(SEXP model, const Rcpp::IntegerVector& coe
 Rcpp::NumericMatrix cpp_model_covariance(SEXP model, const Rcpp::List& nodes,
                                          const Rcpp::List& runtime) {
   LinearModel& linear = as_model(model);
-  const Index size = linear.pooled().size();
+  const Index size = linear.size();
   Output out(size, size);
   linear.covariance(as_runtime(runtime), as_nodes(nodes), out.map);
   return out.value;
@@ -136,7 +124,7 @@ Rcpp::NumericMatrix cpp_model_draws(SEXP model, const Rcpp::List& nodes, SEXP ex
                                     const Rcpp::NumericVector& seed, bool as_factored,
                                     const Rcpp::List& runtime) {
   LinearModel& linear = as_model(model);
-  const Index size = linear.pooled().size();
+  const Index size = linear.size();
   const ConstMatrixMap rest = as_matrix(extra);
   Output out(rest.rows(), size + 1 + rest.cols());
   linear.draw(as_runtime(runtime), as_nodes(nodes), as_seed(seed), as_factored, out.map);

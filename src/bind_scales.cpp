@@ -62,6 +62,8 @@ Rcpp::List to_integral(const Integral& integral, const Nodes& nodes) {
     out["step"] = to_vector(integral.lattice->step);
     out["log_density"] = to_vector(integral.lattice->log_density.matrix());
   }
+  if (integral.interpolation)
+    out["anchors"] = static_cast<double>(integral.interpolation->anchors.rows());
   if (integral.ess) out["ess"] = *integral.ess;
   if (integral.pareto_k) out["pareto_k"] = *integral.pareto_k;
   if (integral.rhat) out["rhat"] = *integral.rhat;

@@ -7,41 +7,42 @@
 namespace conjugate {
 namespace {
 
-// The columns of a valid dgCMatrix.
-std::vector<Part> sparse_parts(const Rcpp::S4& matrix, Index rows_needed) {
+// A valid dgCMatrix.
+Variable sparse_variable(const Rcpp::S4& matrix, Index rows_needed) {
   const int* size = INTEGER_RO(matrix.slot("Dim"));
-  const int* start = INTEGER_RO(matrix.slot("p"));
-  const int* rows = INTEGER_RO(matrix.slot("i"));
-  const double* values = REAL_RO(matrix.slot("x"));
   if (size[0] < rows_needed) Rcpp::stop("A column is shorter than the data.");
-  std::vector<Part> parts(size[1]);
-  for (Index j = 0; j < size[1]; ++j)
-    parts[j] = {values + start[j], rows + start[j], nullptr, size[0], start[j + 1] - start[j]};
-  return parts;
+  return {{REAL_RO(matrix.slot("x")), INTEGER_RO(matrix.slot("i")), nullptr, size[0]},
+          size[1],
+          0,
+          INTEGER_RO(matrix.slot("p"))};
 }
 
-// A numeric vector or matrix, or factor codes and R's coding_table().
-std::vector<Part> as_parts(SEXP values, SEXP table, Index rows_needed) {
-  if (Rf_isS4(values) != FALSE) return sparse_parts(values, rows_needed);
+// A numeric vector or matrix; or factor codes and R's coding_table(); or numbers and R's
+// natural_spline().
+Variable as_variable(SEXP values, SEXP table, Index rows_needed) {
+  if (Rf_isS4(values) != FALSE) return sparse_variable(values, rows_needed);
   const Index rows = Rf_nrows(values);
   if (rows < rows_needed) Rcpp::stop("A column is shorter than the data.");
-  const bool coded = Rf_isNull(table) == FALSE;
-  const bool indicators = coded && Rf_isMatrix(table) == FALSE;
-  std::vector<Part> parts(indicators ? Rf_asInteger(Rf_getAttrib(table, Rf_install("width")))
-                                     : Rf_ncols(coded ? table : values));
-  for (Index j = 0; j < length(parts); ++j) {
-    if (indicators) {
-      parts[j] = {nullptr, INTEGER(values),           as_matrix(table).data(), Rf_length(table),
-                  -1,      static_cast<double>(j + 1)};
-    } else if (coded) {
-      parts[j] = {nullptr, INTEGER(values), as_matrix(table).col(j).data(), Rf_nrows(table), -1};
-    } else if (TYPEOF(values) == REALSXP) {
-      parts[j].real = REAL_RO(values) + j * rows;
-    } else {
-      parts[j].integer = INTEGER_RO(values) + j * rows;
-    }
+  Variable out{{}, Rf_ncols(values), rows};
+  if (TYPEOF(values) == REALSXP) {
+    out.first.real = REAL_RO(values);
+  } else {
+    out.first.integer = INTEGER_RO(values);
   }
-  return parts;
+  if (TYPEOF(table) == VECSXP) {
+    const ConstMatrixMap knots = as_matrix(VECTOR_ELT(table, 0));
+    out.first.spline = {knots.data(), knots.size(), as_matrix(VECTOR_ELT(table, 1)).data()};
+    out.first.function = 0;
+    out.width = knots.size() - 1;
+  } else if (Rf_isNull(table) == FALSE) {
+    const bool indicators = Rf_isMatrix(table) == FALSE;
+    out.first.table = as_matrix(table).data();
+    out.first.levels = out.stride = Rf_nrows(table);
+    out.first.indicator = indicators ? 1 : 0;
+    out.width =
+        indicators ? Rf_asInteger(Rf_getAttrib(table, Rf_install("width"))) : Rf_ncols(table);
+  }
+  return out;
 }
 
 }  // namespace
@@ -65,8 +66,14 @@ Runtime with_reports(Runtime runtime, std::function<void()> report) {
 }
 
 GaussianPrior as_prior(const Rcpp::List& prior) {
-  GaussianPrior out{
-      as_vector(prior["mean"]), as_vector(prior["precision"]), as_vector(prior["penalty"]), {}, {}};
+  GaussianPrior out{as_vector(prior["mean"]),
+                    as_vector(prior["precision"]),
+                    as_vector(prior["penalty"]),
+                    {},
+                    {},
+                    {},
+                    {}};
+  if (prior.containsElementNamed("shares")) out.shares = as_matrix(prior["shares"]);
   if (prior.containsElementNamed("membership")) out.membership = as_indices(prior["membership"]);
   out.transform = {out.penalty.size(), {}, Matrix(out.mean.size(), 0)};
   if (Rf_isNull(prior["transform"]) == FALSE) {
@@ -112,6 +119,11 @@ Rcpp::List to_panels(const Panels& panels) {
                             Rcpp::Named("upper") = to_vector(panels.upper.matrix()));
 }
 
+Nodes as_nodes(const Rcpp::List& nodes) {
+  return {as_matrix(nodes["lambda"]), as_vector(nodes["variance"]), as_vector(nodes["weight"]),
+          Rcpp::as<double>(nodes["df"])};
+}
+
 LinearModel& as_model(SEXP pointer) { return *Rcpp::XPtr<LinearModel>(pointer); }
 
 Columns as_columns(const Rcpp::List& columns) {
@@ -120,13 +132,13 @@ Columns as_columns(const Rcpp::List& columns) {
   Columns out =
       Rf_isNull(rows) == TRUE ? Columns(size, nullptr) : Columns(Rf_length(rows), INTEGER_RO(rows));
   for (SEXP term : Rcpp::List(columns["terms"])) {
-    std::vector<std::vector<Part>> variables;
-    if (TYPEOF(term) != VECSXP) variables.push_back(as_parts(term, R_NilValue, size));
+    Variables variables;
+    if (TYPEOF(term) != VECSXP) variables.push_back(as_variable(term, R_NilValue, size));
     for (Index k = 0; TYPEOF(term) == VECSXP && k < Rf_length(term); ++k) {
       SEXP variable = VECTOR_ELT(term, k);
-      variables.push_back(as_parts(VECTOR_ELT(variable, 0), VECTOR_ELT(variable, 1), size));
+      variables.push_back(as_variable(VECTOR_ELT(variable, 0), VECTOR_ELT(variable, 1), size));
     }
-    out.add_term(variables);
+    out.add_term(std::move(variables));
   }
   return out;
 }

@@ -22,6 +22,8 @@ Hyperparameter as_hyperparameter(const Rcpp::List& x);
 std::vector<BlockScale> as_blocks(const Rcpp::List& blocks);
 Panels as_panels(const Rcpp::List& panels);
 Rcpp::List to_panels(const Panels& panels);
+Nodes as_nodes(const Rcpp::List& nodes);
+
 // From R's linear_model().
 LinearModel& as_model(SEXP pointer);
 // From R's design_columns().

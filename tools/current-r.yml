@@ -26,10 +26,13 @@ dependencies:
   - r-globals
   - r-haven
   - r-lars
+  - r-lme4
   - r-loo
   - r-marginaleffects
   - r-mass
+  - r-mgcv
   - r-mice
+  - r-nlme
   - r-parallelly
   - r-parsnip
   - r-posterior

@@ -53,3 +53,19 @@ fits <- list(
 )
 answers <- lapply(fits, saved_answers, data)
 save_once(list(data = data, prior = as_prior(first), fits = fits, answers = answers), "answers")
+
+# Groups, smooths and an absorbed factor.
+data <- data.frame(
+  x = runif(600),
+  z = runif(600),
+  g = sample(8, 600, TRUE),
+  many = factor(rep(1:300, 2))
+)
+data$y <- sin(5 * data$x) + data$z * data$g / 4 + rnorm(600, sd = 0.3)
+fits <- list(
+  groups = bayes_lm(y ~ s(x, k = 6) + (z || g), data[1:40, ]),
+  tensor = bayes_lm(y ~ te(x, z, k = 3), data[1:40, ]),
+  absorbed = bayes_lm(y ~ x + many, data)
+)
+answers <- lapply(fits, function(fit) layered_answers(fit, data[1:20, ]))
+save_once(list(data = data[1:20, ], fits = fits, answers = answers), "layers")

@@ -6,12 +6,12 @@ set -euo pipefail
 case "$1" in
   build)
     system="r-base-core g++ ccache"
-    built="Rcpp RcppEigen BH cli globals rlang parallelly withr"
+    built="Rcpp RcppEigen BH cli globals nlme rlang parallelly withr"
     cran=""
     ;;
   test)
     system="r-base-dev"
-    built="testthat bit64 callr data.table tibble glmnet posterior foreach doParallel future RSQLite dbplyr haven loo MASS"
+    built="testthat bit64 callr data.table tibble glmnet posterior foreach doParallel future RSQLite dbplyr haven lme4 loo MASS mgcv"
     cran="bayesreg lars"
     ;;
   current)
@@ -31,7 +31,7 @@ case "$1" in
     ;;
   bench)
     system="r-base-dev libopenblas0-pthread"
-    built="callr coda glmnet loo MCMCpack mgcv posterior rstanarm withr"
+    built="callr coda glmnet lme4 loo mlmRev MCMCpack mgcv posterior rstanarm withr"
     cran="Rcpp RcppEigen fixest collapse rrBLUP lars BayesianLasso BGLR bayesreg bayeslm Mhorseshoe hetGP biglm BAS"
     ;;
 esac

@@ -66,7 +66,22 @@ for (fit in fits) {
     probability(fit, above = 0)
   ))
 }
+data$many <- factor(sample(rep_len(seq_len(min(n / 2, 900)), n)))
+data$near <- (as.integer(data$many) + sample(3, n, TRUE)) %/% 2
+layered <- list(
+  bayes_lm(y ~ s(X1, k = 6) + (X3 | g), data),
+  add_data(bayes_lm(y ~ X1 + (1 | many) + (1 | near), data, prior_group(1), 1), data[2:9, ]),
+  bayes_lm(y ~ X1 + many + (1 | g), data),
+  bayes_lm(y ~ X1 + (1 | g), rows, prior_lasso(), control = few)
+)
+for (fit in layered) {
+  new <- transform(data[2:9, ], g = c("1", "new"), near = rev(near))
+  stopifnot(!anyNA(c(predict(fit, new, "prediction"), draws(fit, 48, new), vcov(fit))))
+  invisible(list(summary(fit), ranef(fit)))
+}
 invisible(list(
+  leave_one_out(layered[[2]]),
+  leave_one_out(layered[[2]], by = "near"),
   lapply(fits[c(3, 6, 8, 9)], leave_one_out),
   shrinkage_path(fits[[6]], prior_lasso()),
   shrinkage_path(fits[[9]], prior_lasso()),

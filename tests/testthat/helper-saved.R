@@ -10,3 +10,12 @@ saved_answers <- function(fit, data) {
   )
   lapply(answers, unname)
 }
+
+layered_answers <- function(fit, data) {
+  list(
+    predict(fit, data, "prediction"),
+    add_data(fit, data)$summary$spread,
+    hyperparameters(fit),
+    fitted(fit)[1:20]
+  )
+}

@@ -3,11 +3,16 @@ valid_calls <- function() {
   fit <- bayes_lm(y ~ x + I(x^2), small, prior_ridge())
   process <- bayes_gp(y ~ x, small, kernel_se(3, 9), 1)
   average <- bayes_average(y ~ x + z, small)
+  grouped <- bayes_lm(y ~ x + (1 | g), small)
   x <- cbind(small$x, small$z)
   stationary <- list(lengthscale = 1, variance = 1, inputs = "x", isotropic = FALSE)
   list(
     add_data = list(fit = fit, newdata = small, weights = small$w),
     as_prior = list(fit = fit),
+    fixef = list(grouped),
+    ranef = list(grouped, condVar = TRUE),
+    VarCorr = list(grouped),
+    prior_group = list(sd = 1, correlation = 2, cov = matrix(1, dimnames = list("a", "a"))),
     basis_kernel = list(1:9, kernel = kernel_se(), k = 3, centres = 1:2),
     basis_rbf = list(1:9, k = 3, centres = 1:2, width = 1),
     bayes_average = list(
@@ -124,7 +129,7 @@ valid_calls <- function() {
     residuals = list(fit, type = "pearson", newdata = small),
     rinvchisq = list(n = 1, df = 1, scale = 1),
     shrinkage_path = list(x = x, y = small$y, prior = prior_lasso(), lambda = 1),
-    simulate = list(fit, nsim = 1, seed = 1, newdata = small),
+    simulate = list(fit, nsim = 1, seed = 1, newdata = small, re.form = NA),
     summary = list(fit, level = 0.9)
   )
 }
@@ -194,9 +199,7 @@ test_that("habits from other packages are named, not misread", {
   expect_refusal(bayes_lm_fit(small$x, small$y, sigma = 3), "its square")
   expect_refusal(bayes_mean(small$y, sigma = 3), "its square")
   expect_refusal(bayes_gp(y ~ x, small, sigma = 3), "its square")
-  for (formula in c(y ~ x + (1 | g), y ~ (x | w), y ~ x | g, y ~ x + (1 | g / w))) {
-    expect_refusal(bayes_lm(formula, small), "random or absorbed")
-  }
+  expect_refusal(bayes_lm(y ~ x | g, small), "outside any brackets")
   expect_equal(coef(bayes_lm(y ~ (x > 9 | z > 4), small)), coef(lm(y ~ (x > 9 | z > 4), small)))
   fit <- bayes_lm(y ~ x, small, prior_g())
   for (verb in c(anova, AIC, BIC, extractAIC)) {

@@ -31,7 +31,11 @@ test_that("the default basis learns a surface from many rows", {
 test_that("the default ridge keeps a kernel's features in proportion", {
   data <- surface(60)
   x <- scale(basis_kernel(data$x1, data$x2, k = 20), scale = FALSE)
-  fit <- bayes_lm(y ~ basis_kernel(x1, x2, k = 20), data, prior_ridge(0.01, standardize = "balanced"))
+  fit <- bayes_lm(
+    y ~ basis_kernel(x1, x2, k = 20),
+    data,
+    prior_ridge(0.01, standardize = "balanced")
+  )
   # At the mean, the slope of the sum of squares is each coefficient times its penalty.
   penalties <- crossprod(x, residuals(fit)) / coef(fit)[-1]
   expect_close(penalties, rep(penalties[1], 20), 1e-6)

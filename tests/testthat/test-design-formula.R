@@ -52,8 +52,4 @@ test_that("a categorical response is refused for its likelihood", {
     error <- expect_refusal(bayes_lm(formula, mtcars), "likelihood is normal")
     expect_false(grepl("wrap", conditionMessage(error)))
   }
-  expect_false(grepl(
-    "prior_ridge",
-    conditionMessage(expect_refusal(bayes_lm(y ~ (1 | g), small), "pooled"))
-  ))
 })

@@ -148,7 +148,9 @@ test_that("mistakes are named", {
 
 test_that("an identifier used as a factor is refused with its size", {
   data <- data.frame(y = sin(1:1e5), id = paste0("row", 1:1e5))
-  expect_refusal(bayes_lm(y ~ id, data), "GB.*id")
+  expect_refusal(bayes_lm(y ~ id, data), "id. alone gives 99999")
+  expect_refusal(bayes_lm(y ~ id, data, prior_ridge()), "id.*GB")
+  expect_refusal(bayes_lm(y ~ id, data, contrasts = list(id = "contr.sum")), "GB.*id")
 })
 
 test_that("a dot over many columns means what terms() would make of it", {

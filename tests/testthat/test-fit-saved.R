@@ -123,3 +123,9 @@ test_that("no method swallows an argument", {
     }
   }
 })
+
+test_that("saved groups, smooths and absorbed factors keep their answers", {
+  skip_if_not_installed("mgcv")
+  saved <- readRDS(test_path("fixtures", "layers-3.rds"))
+  expect_equal(lapply(saved$fits, layered_answers, saved$data), saved$answers, tolerance = 1e-5)
+})

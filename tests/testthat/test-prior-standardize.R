@@ -175,7 +175,9 @@ test_that("rare indicators beside wheat's markers cost the default ridge nothing
   y <- wheat$wheat.Y[, 1]
   fold <- sample(rep_len(1:5, 599))
   accuracy <- function(prior) {
-    held_out <- lapply(1:5, function(k) predict(bayes_lm_fit(x[fold != k, ], y[fold != k], prior), x[fold == k, ]))
+    held_out <- lapply(1:5, function(k) {
+      predict(bayes_lm_fit(x[fold != k, ], y[fold != k], prior), x[fold == k, ])
+    })
     cor(unsplit(held_out, fold), y)
   }
   rivals <- c(accuracy(prior_ridge(standardize = FALSE)), accuracy(prior_ridge(standardize = TRUE)))

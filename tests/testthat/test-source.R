@@ -78,7 +78,10 @@ test_that("a driver that streams is read a batch at a time, in flat memory", {
   skip_if_not_installed("nanoarrow")
   connection <- withr::local_db_connection(DBI::dbConnect(duckdb::duckdb()))
   DBI::dbWriteTable(connection, "rows", stream_data)
-  DBI::dbExecute(connection, "CREATE VIEW long AS SELECT sin(i) AS x, cos(i) AS y FROM range(2000000) t(i)")
+  DBI::dbExecute(
+    connection,
+    "CREATE VIEW long AS SELECT sin(i) AS x, cos(i) AS y FROM range(2000000) t(i)"
+  )
   # Before version 1.5.4, DBI answers the Arrow calls for DuckDB.
   local_mocked_bindings(streams_through_arrow = function(connection) TRUE)
   expect_whole_fit(dplyr::tbl(connection, "rows"))

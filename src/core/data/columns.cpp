@@ -11,20 +11,24 @@ namespace {
 // The commonest kinds of part get loops of their own.
 template <typename Row, typename Combine>
 void combine_part(const Part part, Row row, Index count, double* out, Combine combine) {
-  if (part.real != nullptr && part.stored < 0) {
+  if (part.real != nullptr && part.stored < 0 && part.function < 0) {
     for (Index i = 0; i < count; ++i) combine(out[i], part.real[row(i)]);
   } else if (part.table != nullptr) {
     for (Index i = 0; i < count; ++i) combine(out[i], part.coded(row(i)));
+  } else if (part.real == nullptr && part.stored < 0) {
+    for (Index i = 0; i < count; ++i) combine(out[i], Part::as_real(part.integer[row(i)]));
   } else {
     for (Index i = 0; i < count; ++i) combine(out[i], part.at(row(i)));
   }
 }
 
 template <typename Row>
-void fill_product(const std::vector<Part>& parts, Row row, Index count, double* out) {
-  if (parts.empty()) std::fill_n(out, count, 1.0);
-  for (const Part& part : parts) {
-    if (&part == parts.data()) {
+void fill_product(const Variables& term, Index column, Row row, Index count, double* out) {
+  if (term.empty()) std::fill_n(out, count, 1.0);
+  for (const Variable& variable : term) {
+    const Part part = variable[column % variable.width];
+    column /= variable.width;
+    if (&variable == term.data()) {
       combine_part(part, row, count, out, [](double& to, double value) { to = value; });
     } else {
       combine_part(part, row, count, out, [](double& to, double value) { to *= value; });
@@ -34,36 +38,52 @@ void fill_product(const std::vector<Part>& parts, Row row, Index count, double* 
 
 }  // namespace
 
-void Columns::add_term(const std::vector<std::vector<Part>>& variables) {
-  terms_.push_back(variables);
-  Index width = 1;
-  for (const std::vector<Part>& variable : variables) width *= length(variable);
-  for (Index column = 0; column < width; ++column) {
-    std::vector<Part>& parts = columns_.emplace_back();
-    Index rest = column;
-    for (const std::vector<Part>& variable : variables) {
-      parts.push_back(variable[rest % length(variable)]);
-      rest /= length(variable);
-    }
+Part Variable::operator[](Index j) const {
+  Part part = first;
+  if (starts != nullptr) {
+    part.real += starts[j];
+    part.integer += starts[j];
+    part.stored = starts[j + 1] - starts[j];
+  } else if (part.indicator != 0) {
+    part.indicator += static_cast<double>(j);
+  } else if (part.function >= 0) {
+    part.function += j;
+  } else if (part.table != nullptr) {
+    part.table += j * stride;
+  } else if (part.real != nullptr) {
+    part.real += j * stride;
+  } else {
+    part.integer += j * stride;
   }
+  return part;
+}
+
+void Columns::add_term(Variables variables) {
+  Index width = 1;
+  for (const Variable& variable : variables) width *= variable.width;
+  starts_.push_back(starts_.back() + width);
+  terms_.push_back(std::move(variables));
 }
 
 const double* Columns::read(Index column, Index first, Index count, double* scratch) const {
-  const std::vector<Part>& parts = columns_[column];
+  const auto start = std::upper_bound(starts_.begin(), starts_.end(), column) - 1;
+  const Variables& term = terms_[start - starts_.begin()];
+  column -= *start;
+  const Part only = term.size() == 1 ? term[0][column] : Part{};
   if (index_ != nullptr) {
     fill_product(
-        parts, [at = index_ + first](Index i) { return at[i] - 1; }, count, scratch);
-  } else if (parts.size() != 1 || parts[0].real == nullptr) {
+        term, column, [at = index_ + first](Index i) { return at[i] - 1; }, count, scratch);
+  } else if (only.real == nullptr || only.function >= 0) {
     fill_product(
-        parts, [first](Index i) { return first + i; }, count, scratch);
-  } else if (parts[0].stored < 0) {
-    return parts[0].real + first;
+        term, column, [first](Index i) { return first + i; }, count, scratch);
+  } else if (only.stored < 0) {
+    return only.real + first;
   } else {
-    const int* rows = parts[0].integer;
+    const int* rows = only.integer;
     std::fill_n(scratch, count, 0.0);
-    for (Index k = std::lower_bound(rows, rows + parts[0].stored, first) - rows;
-         k < parts[0].stored && rows[k] < first + count; ++k) {
-      scratch[rows[k] - first] = parts[0].real[k];
+    for (Index k = std::lower_bound(rows, rows + only.stored, first) - rows;
+         k < only.stored && rows[k] < first + count; ++k) {
+      scratch[rows[k] - first] = only.real[k];
     }
   }
   return scratch;

@@ -7,11 +7,13 @@
 
 #include "base/runtime.h"
 #include "base/types.h"
+#include "data/spline.h"
 
 namespace conjugate {
 
 // One factor of a column's product: numbers, integers, a factor's codes with one column of its
-// coding, or a column of a sparse matrix. Missing integers and unknown codes are read as NaN.
+// coding, a column of a sparse matrix, or a spline of some numbers. Missing integers and unknown
+// codes are read as NaN.
 struct Part {
   static constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
 
@@ -22,7 +24,10 @@ struct Part {
   Index stored = -1;  // unless negative, `real` has this many values, in the 0-based rows `integer`
   // Unless zero, the table gives the one column in which each level is 1, and this is ours.
   double indicator = 0;
+  Spline spline{};
+  Index function = -1;  // unless negative, which of the spline's
 
+  static double as_real(int x) { return x == std::numeric_limits<int>::min() ? kMissing : x; }
   double coded(Index row) const {
     const Index position = Index{integer[row]} - 1;
     if (position < 0 || position >= levels) return kMissing;
@@ -36,11 +41,23 @@ struct Part {
       const int* found = std::lower_bound(integer, integer + stored, row);
       return found != integer + stored && *found == row ? real[found - integer] : 0;
     }
-    if (real != nullptr) return real[row];
+    if (real != nullptr) return function < 0 ? real[row] : spline.at(real[row], function);
     if (table != nullptr) return coded(row);
-    return integer[row] == std::numeric_limits<int>::min() ? kMissing : integer[row];
+    return as_real(integer[row]);
   }
 };
+
+// The parts of one variable of a term, side by side.
+struct Variable {
+  Part first;
+  Index width = 1;
+  Index stride = 0;             // between the columns of numbers, or of a coding
+  const int* starts = nullptr;  // of a sparse matrix's columns
+
+  Part operator[](Index j) const;
+};
+
+using Variables = std::vector<Variable>;
 
 class Columns {
  public:
@@ -49,10 +66,10 @@ class Columns {
 
   // Appends each product of one part from every variable, the first variable changing fastest, as
   // R's model matrices do. A term of no variables is a column of ones.
-  void add_term(const std::vector<std::vector<Part>>& variables);
+  void add_term(Variables variables);
 
   Index rows() const { return rows_; }
-  Index cols() const { return length(columns_); }
+  Index cols() const { return starts_.back(); }
 
   // Points to `count` values of a column: in place where they lie so, and otherwise in `scratch`.
   const double* read(Index column, Index first, Index count, double* scratch) const;
@@ -60,14 +77,14 @@ class Columns {
   Matrix block(Index first, Index count) const;
   Matrix block(Index first, Index count, const Indices& columns) const;
 
-  const std::vector<std::vector<std::vector<Part>>>& terms() const { return terms_; }
+  const std::vector<Variables>& terms() const { return terms_; }
   Index source_row(Index i) const { return index_ == nullptr ? i : index_[i] - 1; }
 
  private:
   Index rows_;
   const int* index_;
-  std::vector<std::vector<std::vector<Part>>> terms_;
-  std::vector<std::vector<Part>> columns_;
+  std::vector<Variables> terms_;
+  Indices starts_{0};  // the first column of each term, then their count
 };
 
 // The 1-based rows in which any column is missing.

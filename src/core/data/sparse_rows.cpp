@@ -25,16 +25,17 @@ SparseRows::Block gather(Index lists, ForEach for_each) {
   return out;
 }
 
-SparseRows::Block lists_of(const std::vector<Part>& parts) {
-  if (parts[0].table == nullptr && parts[0].stored < 0) return {};
-  return gather(parts[0].levels, [&](auto add) {
-    for (Index level = 0; parts[0].indicator != 0 && level < parts[0].levels; ++level) {
-      const double column = parts[0].table[level];
+SparseRows::Block lists_of(const Variable& variable) {
+  const Part& first = variable.first;
+  if (first.table == nullptr && variable.starts == nullptr) return {};
+  return gather(first.levels, [&](auto add) {
+    for (Index level = 0; first.indicator != 0 && level < first.levels; ++level) {
+      const double column = first.table[level];
       if (std::isnan(column)) add(level, {0, column});
       if (column > 0) add(level, {static_cast<Index>(column) - 1, 1});
     }
-    for (Index j = 0; parts[0].indicator == 0 && j < length(parts); ++j) {
-      const Part& part = parts[j];
+    for (Index j = 0; first.indicator == 0 && j < variable.width; ++j) {
+      const Part part = variable[j];
       for (Index k = 0; k < part.stored; ++k) add(part.integer[k], {j, part.real[k]});
       for (Index level = 0; part.table != nullptr && level < part.levels; ++level) {
         // A level that the design lacks has a row of NaN, for which its first entry is enough.
@@ -45,35 +46,51 @@ SparseRows::Block lists_of(const std::vector<Part>& parts) {
   });
 }
 
+// Visits the functions of a spline that are not zero in a row.
+template <typename Visit>
+void for_each_function(const Variable& variable, Index row, Visit visit) {
+  const Spline::Row found = variable.first.spline.at(variable.first.real[row]);
+  for (Index k = 0; k < Spline::kOrder; ++k) {
+    if (found.first + k >= 0 && found.first + k < variable.width)
+      visit(found.first + k, found.values[k]);
+  }
+}
+
 }  // namespace
 
-SparseRows::SparseRows(const Columns& x) : x_(x) {
+SparseRows::SparseRows(const Columns& x, std::optional<Index> first_sparse) : x_(x) {
   Index first = 0;
-  for (const std::vector<std::vector<Part>>& variables : x.terms()) {
-    Term term{first, {}};
+  for (const Variables& variables : x.terms()) {
+    ListedTerm term{first, {}};
     Index width = 1;
-    for (const std::vector<Part>& parts : variables) width *= length(parts);
+    for (const Variable& variable : variables) width *= variable.width;
+    const bool listed =
+        width > 0 && !variables.empty() && (first_sparse ? first >= *first_sparse : width > 1);
     double share = 1;
-    for (Index v = 0; width > 1 && v < length(variables); ++v) {
+    for (Index v = 0; listed && v < length(variables); ++v) {
       const Block& lists =
-          term.variables.emplace_back(Variable{&variables[v], lists_of(variables[v])}).lists;
-      const Index cells = (length(lists.start) - 1) * length(variables[v]);
+          term.variables.emplace_back(Listed{&variables[v], lists_of(variables[v])}).lists;
+      const Index cells = (length(lists.start) - 1) * variables[v].width;
       if (cells > 0)
         share *= static_cast<double>(lists.entries.size()) / static_cast<double>(cells);
+      // One search serves all of a spline's functions.
+      if (variables[v].first.function >= 0) share = 0;
     }
-    if (share <= kSparse) terms_.push_back(std::move(term));
-    for (Index j = 0; share > kSparse && j < width; ++j) dense_.push_back(first + j);
+    const bool by_rows = listed && (first_sparse || share <= kSparse);
+    if (by_rows) terms_.push_back(std::move(term));
+    for (Index j = 0; !by_rows && j < width; ++j) dense_.push_back(first + j);
     first += width;
   }
 }
 
 // The last variable changes slowest, so it is expanded first.
-void SparseRows::expand(const Term& term, Index variable, Index row, Entry product,
+void SparseRows::expand(const ListedTerm& term, Index variable, Index row, Entry product,
                         std::vector<Entry>& out) {
-  const Variable& own = term.variables[variable];
-  const std::vector<Part>& parts = *own.parts;
+  const Listed& own = term.variables[variable];
+  const Part& first = own.variable->first;
+  const Index width = own.variable->width;
   const auto descend = [&](Index j, double value) {
-    const Entry next{product.column * length(parts) + j, product.value * value};
+    const Entry next{product.column * width + j, product.value * value};
     if (variable == 0) {
       out.push_back({term.first + next.column, next.value});
     } else if (std::isfinite(value)) {
@@ -82,12 +99,16 @@ void SparseRows::expand(const Term& term, Index variable, Index row, Entry produ
       out.push_back({term.first, value});
     }
   };
-  if (own.lists.start.empty()) {
-    for (Index j = 0; j < length(parts); ++j) descend(j, parts[j].at(row));
+  if (first.function >= 0) {
+    for_each_function(*own.variable, row, descend);
     return;
   }
-  const Index list = parts[0].table == nullptr ? row : Index{parts[0].integer[row]} - 1;
-  if (list < 0 || list >= parts[0].levels) {
+  if (own.lists.start.empty()) {
+    for (Index j = 0; j < width; ++j) descend(j, (*own.variable)[j].at(row));
+    return;
+  }
+  const Index list = first.table == nullptr ? row : Index{first.integer[row]} - 1;
+  if (list < 0 || list >= first.levels) {
     out.push_back({term.first, std::numeric_limits<double>::quiet_NaN()});
     return;
   }
@@ -99,8 +120,19 @@ void SparseRows::read(Index first, Index count, Block& out) const {
   out.entries.clear();
   out.start.assign(1, 0);
   for (Index i = first; i < first + count; ++i) {
-    for (const Term& term : terms_)
-      expand(term, length(term.variables) - 1, x_.source_row(i), {0, 1}, out.entries);
+    for (const ListedTerm& term : terms_) {
+      const Variable& lone = *term.variables[0].variable;
+      if (term.variables.size() > 1 || lone.first.function < 0) {
+        expand(term, length(term.variables) - 1, x_.source_row(i), {0, 1}, out.entries);
+        continue;
+      }
+      // Written field by field, since a whole entry would stall on its way through the stack.
+      for_each_function(lone, x_.source_row(i), [&](Index j, double value) {
+        Entry& entry = out.entries.emplace_back();
+        entry.column = term.first + j;
+        entry.value = value;
+      });
+    }
     out.start.push_back(length(out.entries));
   }
 }

@@ -2,6 +2,8 @@
 // their zeros cost nothing. The others are still read in blocks.
 #pragma once
 
+#include <optional>
+
 #include "data/columns.h"
 
 namespace conjugate {
@@ -19,7 +21,8 @@ class SparseRows {
     Indices start;
   };
 
-  explicit SparseRows(const Columns& x);
+  // With `first_sparse`, just the terms from that column on are read by rows.
+  explicit SparseRows(const Columns& x, std::optional<Index> first_sparse = std::nullopt);
 
   bool any() const { return !terms_.empty(); }
   const Indices& dense() const { return dense_; }
@@ -32,20 +35,20 @@ class SparseRows {
 
  private:
   // Lists of entries, end to end: one for each level of a factor, or each row of a sparse matrix.
-  struct Variable {
-    const std::vector<Part>* parts;
+  struct Listed {
+    const Variable* variable;
     Block lists;
   };
-  struct Term {
+  struct ListedTerm {
     Index first;
-    std::vector<Variable> variables;
+    std::vector<Listed> variables;
   };
 
-  static void expand(const Term& term, Index variable, Index row, Entry product,
+  static void expand(const ListedTerm& term, Index variable, Index row, Entry product,
                      std::vector<Entry>& out);
 
   const Columns& x_;
-  std::vector<Term> terms_;
+  std::vector<ListedTerm> terms_;
   Indices dense_;
 };
 

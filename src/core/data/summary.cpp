@@ -105,7 +105,7 @@ Reading summarise(const Runtime& runtime, const Columns& x, const double* weight
       factor.col(j).setZero();
     }
   }
-  reading.checksum = sparse.any() ? checksum(runtime, x, sparse) : combined_checksum(scans);
+  if (!sparse.any()) reading.checksum = combined_checksum(scans);
   return reading;
 }
 

@@ -32,8 +32,8 @@ struct Reading {
   Vector spread;
   Vector lowest;
   Vector highest;
-  Vector nonzero;  // the count of values that are not zero
-  std::uint64_t checksum = 0;
+  Vector nonzero;                         // the count of values that are not zero
+  std::optional<std::uint64_t> checksum;  // where it comes at no cost
 };
 
 // The rows of F, for `cols` columns that do not count an intercept: F is triangular for tall data,
@@ -44,7 +44,7 @@ inline Index factor_rows(Index rows, Index cols) { return std::min(rows - 1, col
 Reading summarise(const Runtime& runtime, const Columns& x, const double* weights,
                   MatrixRef factor);
 
-// The checksum that summarise() reports for these columns.
+// It changes with any value in these columns.
 std::uint64_t checksum(const Runtime& runtime, const Columns& x);
 
 // The correlations of the columns after the first, an intercept. Those of a constant column are

@@ -15,35 +15,6 @@ constexpr double kSmallJob = 2e6;
 // A pivot below this share of its diagonal is lost in rounding.
 constexpr double kLostPivot = 1e-11;
 
-// Cholesky in place, giving a row of the identity to each column whose pivot is lost. Returns
-// those.
-Indices cholesky_skipping(const Runtime& runtime, Matrix& a) {
-  Indices skipped;
-  // The blocked method is several times faster, but cannot skip.
-  if (a.cols() > 200) {
-    Matrix r = a;
-    if (extend_cholesky(runtime, r, 0) &&
-        (r.diagonal().array().square() > kLostPivot * a.diagonal().array()).all()) {
-      a = std::move(r);
-      return skipped;
-    }
-  }
-  for (Index i = 0; i < a.cols(); ++i) {
-    const double left = a(i, i) - runtime.routines->dot(&a(0, i), &a(0, i), i);
-    const bool lost = !(left > kLostPivot * a(i, i));
-    if (lost) skipped.push_back(i);
-    a(i, i) = lost ? 1 : std::sqrt(left);
-    parallel_ranges(
-        runtime, a.cols() - i - 1, 128, 8.0 * static_cast<double>(i),
-        [&](Index first, Index count, const Runtime&) {
-          for (Index j = i + 1 + first; j <= i + first + count; ++j) {
-            a(i, j) = lost ? 0 : (a(i, j) - runtime.routines->dot(&a(0, i), &a(0, j), i)) / a(i, i);
-          }
-        });
-  }
-  return skipped;
-}
-
 }  // namespace
 
 TallReader::TallReader(const Columns& x, const SparseRows& sparse, const double* weights)
@@ -146,14 +117,21 @@ Matrix TallReader::stripe_crossproduct(const Runtime& runtime, Index stripe, Ind
     sparse_.read(first, count, block);
     for (Index i = 0; i < count; ++i) {
       row = buffer.row(i);
-      for (Index k = block.start[i]; k < block.start[i + 1]; ++k) {
-        const auto [j, value] = block.entries[k];
+      const SparseRows::Entry* begin = block.entries.data() + block.start[i];
+      for (const auto* entry = begin; entry != block.entries.data() + block.start[i + 1]; ++entry) {
+        const auto [j, value] = *entry;
         absorb(scans_[stripe][j], value);
         --zeros[j];
-        runtime.routines->add_scaled(row(0) * value, row.data(), &across(0, j + 1), size);
+        double* with_dense = across.col(j + 1).data();
+        if (size > kRowGroup) {
+          runtime.routines->add_scaled(row(0) * value, row.data(), with_dense, size);
+        } else {
+          for (Index a = 0; a < size; ++a) with_dense[a] += row(0) * value * row(a);
+        }
         const double weighted = row(0) * row(0) * value;
-        for (Index l = block.start[i]; l <= k; ++l)
-          gram(block.entries[l].column + 1, j + 1) += weighted * block.entries[l].value;
+        double* with_sparse = gram.col(j + 1).data() + 1;
+        for (const auto* other = begin; other <= entry; ++other)
+          with_sparse[other->column] += weighted * other->value;
       }
     }
   }
@@ -182,8 +160,7 @@ bool TallReader::factor_crossproduct(const Runtime& runtime, Matrix& r) const {
   }
   const Array squares = r.diagonal();
   const Array centred = squares - r.row(0).transpose().array().square() / r(0, 0);
-  const Indices skipped = cholesky_skipping(runtime, r);
-  r.triangularView<Eigen::StrictlyLower>().setZero();
+  const Indices skipped = cholesky_skipping(runtime, r, kLostPivot * squares);
   if (!skipped.empty() && skipped.back() == width_ - 1) return false;
 
   // The inverse's column for a skipped one is the combination that should vanish. Its other columns
@@ -193,7 +170,7 @@ bool TallReader::factor_crossproduct(const Runtime& runtime, Matrix& r) const {
   solved.leftCols(kProbes) = Random(0, 0).normals(width_, kProbes);
   for (Index k = 0; k < length(skipped); ++k) {
     solved.row(skipped[k]).setZero();
-    solved(skipped[k], kProbes + k) = 1;
+    solved(skipped[k], kProbes + k) = kSkippedPivot;
   }
   runtime.routines->solve_upper(const_view(r), Use::kAsIs, view(solved));
   const Matrix combinations = solved.rightCols(length(skipped));

@@ -11,6 +11,7 @@ namespace conjugate {
 struct Slopes {
   Vector gradient;
   Matrix information;  // positive semi-definite and near minus the Hessian; empty if unknown
+  Vector curvature{};  // failing that, a guess at its diagonal, or empty
 };
 
 // The slopes reuse the work of the value, and may be asked for once.

@@ -58,6 +58,15 @@ Integral by_variational(const Runtime& runtime, const LogDensity& density,
   return out;
 }
 
+Integral importance_integral(const WeightedPoints& sample, const IntegratorControl& control) {
+  Integral out = weighted(Method::kImportance, sample.points, sample.weight());
+  out.log_total = sample.log_total();
+  out.ess = sample.effective_size();
+  out.pareto_k = sample.pareto_k();
+  out.passed = out.ess >= control.min_ess && sample.has_light_tail();
+  return out;
+}
+
 // The weights are uneven just where intervals end, so cheap densities aim for twice the size asked.
 Integral by_importance(const Runtime& runtime, const LogDensity& density,
                        const Approximation& proposal, const IntegratorControl& control) {
@@ -73,11 +82,24 @@ Integral by_importance(const Runtime& runtime, const LogDensity& density,
         (ess >= wanted && sample.has_light_tail()))
       break;
   }
-  Integral out = weighted(Method::kImportance, sample.points, sample.weight());
-  out.log_total = sample.log_total();
-  out.ess = sample.effective_size();
-  out.pareto_k = sample.pareto_k();
-  out.passed = out.ess >= control.min_ess && sample.has_light_tail();
+  return importance_integral(sample, control);
+}
+
+// Whether so many values would take longer than their interpolation.
+bool is_worth_interpolating(const LogDensity& density) {
+  const Index d = density.dimension();
+  return d <= 8 && (d > 2 || density.flops() > 4e6);
+}
+
+std::optional<Integral> by_interpolation(const Runtime& runtime, const LogDensity& density,
+                                         const Lobe& mode, const IntegratorControl& control) {
+  std::optional<InterpolatedPoints> found =
+      interpolate(runtime, density, mode, control.min_ess, control.seed);
+  if (!found) return std::nullopt;
+  Integral out = importance_integral(found->sample, control);
+  out.ess = 1 / (1 / *out.ess + 1 / found->equivalent_size);
+  out.interpolation = std::move(found->interpolation);
+  if (!out.passed || out.ess < control.min_ess) return std::nullopt;
   return out;
 }
 
@@ -128,13 +150,21 @@ Integral by_hamiltonian(const Runtime& runtime, const LogDensity& density,
 }
 
 std::optional<Integral> from_modes(const Runtime& runtime, const LogDensity& density,
-                                   const Approximation& modes, const IntegratorControl& control) {
+                                   const Box& span, const Approximation& modes,
+                                   const IntegratorControl& control) {
   const Method method = control.method;
   const Index d = density.dimension();
   if (method == Method::kMode)
     return weighted(method, modes.lobes[0].centre.transpose(), Array::Ones(1));
   if (method == Method::kGrid)
     return d <= kMaxLatticeDimension ? by_lattice(runtime, density, modes, 2000000) : std::nullopt;
+  if (method == Method::kAuto && control.draws == 0 && length(modes.lobes) == 1 &&
+      is_worth_interpolating(density)) {
+    std::optional<Integral> interpolated =
+        by_interpolation(runtime, density, modes.lobes[0], control);
+    if (interpolated) return interpolated;
+  }
+  if (method == Method::kAuto && d == 1) return by_panels(runtime, density, span);
   if (method == Method::kAuto && d == 2) {
     std::optional<Integral> grid =
         by_lattice(runtime, density, modes, density.is_costly() ? 3000 : 30000);
@@ -160,11 +190,12 @@ std::optional<Integral> from_modes(const Runtime& runtime, const LogDensity& den
 std::optional<Integral> integrate(const Runtime& runtime, const LogDensity& density,
                                   const Box& span, const IntegratorControl& control) {
   if (density.dimension() == 1 &&
-      (control.method == Method::kAuto || control.method == Method::kGrid))
+      (control.method == Method::kGrid ||
+       (control.method == Method::kAuto && !is_worth_interpolating(density))))
     return by_panels(runtime, density, span);
   const Approximation modes = find_modes(runtime, density, span);
   if (modes.lobes.empty()) return std::nullopt;
-  std::optional<Integral> out = from_modes(runtime, density, modes, control);
+  std::optional<Integral> out = from_modes(runtime, density, span, modes, control);
   if (out) out->modes = length(modes.lobes);
   return out;
 }

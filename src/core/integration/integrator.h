@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "integration/interpolation.h"
 #include "integration/lattice.h"
 
 namespace conjugate {
@@ -31,6 +32,7 @@ struct Integral {
 
   std::optional<Panels> panels;  // of a grid in one dimension
   std::optional<Lattice> lattice;
+  std::optional<Interpolation> interpolation;  // if the density was not evaluated at the points
 
   bool passed = true;
   Index modes = 0;  // found by the search, where there was one

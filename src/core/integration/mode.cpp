@@ -75,8 +75,8 @@ Mode find_mode(const Runtime& runtime, const LogDensity& density, const Vector& 
   Mode at{start, trial.value, {}};
   if (start.size() == 0 || !std::isfinite(at.value)) return at;
   at.slopes = trial.slopes(runtime);
-  if (at.slopes.information.size() == 0)
-    at.slopes.information = Matrix::Identity(start.size(), start.size());
+  if (at.slopes.curvature.size() == 0) at.slopes.curvature = Vector::Ones(start.size());
+  if (at.slopes.information.size() == 0) at.slopes.information = at.slopes.curvature.asDiagonal();
 
   double radius = 1;
   for (int count = 0; count < kMaxSteps && radius > 1e-7; ++count) {

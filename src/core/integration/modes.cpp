@@ -50,7 +50,8 @@ class Search {
   // Those that are higher than their nearest neighbours.
   std::vector<Vector> scattered_starts() const {
     const Index d = density_.dimension();
-    const Matrix unit = sobol_points(std::min(16 * d, Index{128}), d, Random(0, 0));
+    const Matrix unit = sobol_points(
+        density_.is_costly() ? 4 + 2 * d : std::min(16 * d, Index{128}), d, Random(0, 0));
     const Matrix points =
         (unit * (span_.upper - span_.lower).asDiagonal()).rowwise() + span_.lower.transpose();
     const Array values = density_.values(runtime_, points);
@@ -60,21 +61,21 @@ class Search {
       if (std::all_of(nearest.begin(), nearest.begin() + 4,
                       [&](Index j) { return values(j) <= values(i); }))
         starts.emplace_back(points.row(i));
-      if (length(starts) == (density_.is_costly() ? 3 : 8)) break;
+      if (length(starts) == (density_.is_costly() ? 2 : 8)) break;
     }
     return starts;
   }
 
   std::vector<Vector> axis_peaks(const Vector& centre) const {
-    constexpr double kStep = 1.5;
+    const double step = density_.is_costly() ? 2.5 : 1.5;
     std::vector<Vector> peaks;
     for (Index k = 0; k < centre.size(); ++k) {
       const auto steps = [&](double gap) {
-        return std::max(static_cast<Index>(gap / kStep), Index{0}) + 2;
+        return std::max(static_cast<Index>(gap / step), Index{0}) + (density_.is_costly() ? 1 : 2);
       };
       const Index below = steps(centre(k) - span_.lower(k));
       Matrix line = centre.transpose().replicate(below + 1 + steps(span_.upper(k) - centre(k)), 1);
-      for (Index i = 0; i < line.rows(); ++i) line(i, k) += kStep * static_cast<double>(i - below);
+      for (Index i = 0; i < line.rows(); ++i) line(i, k) += step * static_cast<double>(i - below);
       const Array values = density_.values(runtime_, line);
       for (Index i = 1; i + 1 < line.rows(); ++i) {
         if (i != below && values(i) > std::max(values(i - 1), values(i + 1)) + 1e-6)
@@ -86,11 +87,12 @@ class Search {
 
   void climb_from(const std::vector<Vector>& starts) {
     std::vector<Mode> ends(starts.size());
-    parallel_for(runtime_, length(starts),
-                 50 * density_.flops() * static_cast<double>(starts.size()),
-                 [&](Index i, const Runtime& inner) {
-                   ends[i] = find_mode(inner, density_, starts[i], bounds_, 1e-7);
-                 });
+    parallel_for(
+        runtime_, length(starts), 50 * density_.flops() * static_cast<double>(starts.size()),
+        [&](Index i, const Runtime& inner) {
+          ends[i] =
+              find_mode(inner, density_, starts[i], bounds_, density_.is_costly() ? 1e-3 : 1e-7);
+        });
     for (const Mode& end : ends) {
       const bool known =
           std::any_of(found_.lobes.begin(), found_.lobes.end(), [&](const Lobe& lobe) {

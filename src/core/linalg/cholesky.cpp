@@ -48,17 +48,37 @@ void subtract_crossproduct(const Runtime& runtime, const ConstMatrixRef& x, Matr
                });
 }
 
-bool factor(const Runtime& runtime, MatrixRef a, Index known) {
+// A column at a time, for a block that may lose pivots.
+void factor_skipping(const Routines& routines, MatrixRef a, const double* floor) {
+  Matrix r = a;
+  if (routines.cholesky(view(r)) &&
+      (r.diagonal().array().square() > Eigen::Map<const Array>(floor, a.cols())).all()) {
+    a = r;
+    return;
+  }
+  for (Index i = 0; i < a.cols(); ++i) {
+    const double left = a(i, i) - routines.dot(&a(0, i), &a(0, i), i);
+    a(i, i) = left > floor[i] ? std::sqrt(left) : kSkippedPivot;
+    for (Index j = i + 1; j < a.cols(); ++j)
+      a(i, j) = (a(i, j) - routines.dot(&a(0, i), &a(0, j), i)) / a(i, i);
+  }
+}
+
+bool factor(const Runtime& runtime, MatrixRef a, Index known, const double* floor = nullptr) {
   const Index size = a.cols();
   if (known == 0) {
-    if (size <= kPanel) return size == 0 || runtime.routines->cholesky(view(a));
+    if (size <= kPanel) {
+      if (size > 0 && floor != nullptr) factor_skipping(*runtime.routines, a, floor);
+      return size == 0 || floor != nullptr || runtime.routines->cholesky(view(a));
+    }
     known = ceil_div(size, 2 * kPanel) * kPanel;
-    if (!factor(runtime, a.topLeftCorner(known, known), 0)) return false;
+    if (!factor(runtime, a.topLeftCorner(known, known), 0, floor)) return false;
   }
   const Index rest = size - known;
   forward_solve(runtime, a.topLeftCorner(known, known), a.topRightCorner(known, rest));
   subtract_crossproduct(runtime, a.topRightCorner(known, rest), a.bottomRightCorner(rest, rest));
-  return factor(runtime, a.bottomRightCorner(rest, rest), 0);
+  return factor(runtime, a.bottomRightCorner(rest, rest), 0,
+                floor == nullptr ? floor : floor + known);
 }
 
 }  // namespace
@@ -88,6 +108,18 @@ bool extend_cholesky(const Runtime& runtime, MatrixRef a, Index known) {
   if (!factor(runtime, a, known)) return false;
   a.bottomRightCorner(rest, rest).triangularView<Eigen::StrictlyLower>().setZero();
   return (a.diagonal().tail(rest).array().square() > floor).all();
+}
+
+Indices cholesky_skipping(const Runtime& runtime, MatrixRef a, const Vector& floor) {
+  factor(runtime, a, 0, floor.data());
+  a.triangularView<Eigen::StrictlyLower>().setZero();
+  Indices skipped;
+  for (Index j = 0; j < a.cols(); ++j) {
+    if (a(j, j) != kSkippedPivot) continue;
+    a.row(j).tail(a.cols() - j - 1).setZero();
+    skipped.push_back(j);
+  }
+  return skipped;
 }
 
 void invert_cholesky(const Runtime& runtime, Matrix& r, Matrix& lower) {

@@ -13,7 +13,11 @@ class BlockModel final : public LinearModel {
   BlockModel(const Runtime& runtime, const Summary& data, const GaussianPrior& prior, Index blocks);
 
   RidgeModel& pooled() override { return pooled_; }
-  double unit(Index block) const override { return unit_(block); }
+  Index size() const override { return pooled_.size(); }
+  Facts facts() const override { return pooled_.facts(); }
+  std::array<double, 2> lambda_range(Index block) const override {
+    return {unit_(block) * pooled_.smallest(), unit_(block) * pooled_.curve().largest()};
+  }
   std::vector<GaussianTerms> terms(const Runtime& runtime, const Matrix& lambda) const override;
   Expansion expand(const Runtime& runtime, const Vector& lambda) const override;
   double flops() const override;
@@ -48,7 +52,7 @@ class BlockModel final : public LinearModel {
   void fill(const Runtime& runtime, const Rows& rows, const Nodes& nodes, Index first,
             Components& out) const;
 
-  Vector unit_;
+  Vector unit_;  // the lambda of each block that is the pooled model's 1
   RidgeModel pooled_;
   BlockDesign design_;
 };

@@ -3,6 +3,7 @@
 // integrated out it is a mixture, with one Student t component for each node.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <vector>
@@ -48,16 +49,28 @@ struct Expansion {
   std::function<std::vector<GaussianTerms>(const Runtime&)> slopes;
 };
 
+// What the shrunk coordinates can and cannot explain, once the others have had their turn.
+struct Facts {
+  Index rank;
+  double explained;
+  double residual;
+  Index flat;  // the count of flat coordinates that are not aliased
+  Indices aliased;
+};
+
 class RidgeModel;
 
 class LinearModel {
  public:
   virtual ~LinearModel() = default;
 
-  // The same model with one lambda for all its blocks.
+  // The same model with one lambda for all its blocks, and without any groups.
   virtual RidgeModel& pooled() = 0;
-  // The lambda of this block that is the pooled model's 1.
-  virtual double unit(Index block) const = 0;
+  // The count of coefficients. Any group effects with a prior come after them.
+  virtual Index size() const = 0;
+  virtual Facts facts() const = 0;
+  // The lambdas of a block at which its least and its best informed directions are halved.
+  virtual std::array<double, 2> lambda_range(Index block) const = 0;
 
   // Of the shrunk coordinates alone, for each row of lambdas. These three may be called from
   // several threads.

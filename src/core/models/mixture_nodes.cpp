@@ -133,14 +133,17 @@ MixtureNodes ridge_nodes(const Runtime& runtime, const ScalePosterior& posterior
 
 MixtureNodes mixture_nodes(const Runtime& runtime, const ScalePosterior& posterior,
                            const Integral& integral) {
-  Nodes all = posterior.given(runtime, integral.points).nodes;
+  Nodes all = posterior.nodes(runtime, integral);
   all.weight = integral.weight;
-  if (integral.panels && posterior.block_count() == 1)
+  if (integral.panels && &posterior.model() == &posterior.model().pooled())
     return ridge_nodes(runtime, posterior, {integral.points.col(0), integral.weight}, all);
-  Matrix noise(all.variance.size(), 2);
-  noise << all.variance, all.variance.log();
-  const Selection few =
-      recombine(integral.points, integral.weight, noise, posterior.is_costly() ? 30 : 128);
+  // Where the data say little, a variance follows the prior's.
+  Matrix matched(all.variance.size(), 2 + all.lambda.cols());
+  matched << all.variance, all.variance.log(),
+      all.variance.matrix().asDiagonal() * all.lambda.cwiseInverse();
+  const bool is_grid = integral.method == Method::kGrid;
+  const Index budget = posterior.is_costly() ? 6 * posterior.dimension() : is_grid ? 128 : 40;
+  const Selection few = recombine(integral.points, integral.weight, matched, budget);
   return {{select_rows(all.lambda, few.rows), select_rows(all.variance.matrix(), few.rows),
            few.weight, all.df},
           false,

@@ -1,5 +1,6 @@
 #include "models/reduction.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "data/sparse_summary.h"
@@ -96,7 +97,8 @@ void eliminate_rows(const Runtime& runtime, const ConstMatrixRef& factor, const 
   for (Index k = 0; k < start; ++k) {
     const Index j = order[k];
     const bool flat = prior.precision(j) == 0;
-    if (flat && work.is_explained(k, kAliased * rows.spread(j))) {
+    const bool held = std::binary_search(prior.held.begin(), prior.held.end(), j);
+    if (flat && (held || work.is_explained(k, kAliased * rows.spread(j)))) {
       work.drop_remainder(k);
       aliased.push_back(k);
       out.aliased.push_back(j);
@@ -185,7 +187,7 @@ Reduction reduce(const Runtime& runtime, const Summary& data, const GaussianPrio
                      .cwiseProduct(out.scale);
   out.response_rounding = kRounding * rows.response_size;
 
-  const bool only_flat = prior.transform.is_identity() && fixed.empty();
+  const bool only_flat = prior.transform.is_identity() && fixed.empty() && prior.held.empty();
   if (data.sparse && only_flat && reduce_sparse(runtime, data, prior, unshrunk, out)) return out;
   if (data.sparse) {
     runtime.check_dense(2 * factor_height(data), data.mean.size());

@@ -18,6 +18,10 @@ struct GaussianPrior {
   Vector penalty;
   Transform transform;
   Indices membership;  // the block of each coordinate, whose lambda it takes; empty if there is one
+  // If any coordinate is under several penalties: in each row, the weights of the lambdas in its
+  // own.
+  Matrix shares;
+  Indices held;  // flat coordinates that are aliased whatever the data say
 };
 
 // Call the coordinates that lambda does not touch free, a, and the rest, scaled to have precision

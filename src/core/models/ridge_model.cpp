@@ -122,6 +122,11 @@ Matrix RidgeModel::coefficients(const Runtime& runtime, Matrix free, const Matri
   return to_coefficients(runtime, std::move(free), shrunk).rowwise() + centre_.transpose();
 }
 
+Facts RidgeModel::facts() const {
+  return {curve_.diagonal.size(), curve_.response.squaredNorm(), curve_.residual,
+          reduction_.flat_count, reduction_.aliased};
+}
+
 std::vector<GaussianTerms> RidgeModel::terms(const Runtime& /*runtime*/,
                                              const Matrix& lambda) const {
   if (point_) return std::vector<GaussianTerms>(lambda.rows(), point_->terms);

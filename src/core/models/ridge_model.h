@@ -17,7 +17,7 @@ class RidgeModel final : public LinearModel {
   RidgeModel(const Runtime& runtime, const Summary& data, GaussianPrior prior,
              std::optional<double> only_lambda);
 
-  Index size() const { return prior_.mean.size(); }
+  Index size() const override { return prior_.mean.size(); }
   const GaussianPrior& prior() const { return prior_; }
   const Vector& centre() const { return centre_; }
   const Reduction& reduction() const { return reduction_; }
@@ -34,9 +34,14 @@ class RidgeModel final : public LinearModel {
   Loader new_loader(const Runtime& runtime);
   // Rows of beta, from rows of z and of the free coordinates' deviations given z.
   Matrix coefficients(const Runtime& runtime, Matrix free, const Matrix& shrunk) const;
+  // The same, less the centre.
+  Matrix to_coefficients(const Runtime& runtime, Matrix free, const Matrix& shrunk) const;
 
   RidgeModel& pooled() override { return *this; }
-  double unit(Index /*block*/) const override { return 1; }
+  Facts facts() const override;
+  std::array<double, 2> lambda_range(Index /*block*/) const override {
+    return {smallest(), curve_.largest()};
+  }
   std::vector<GaussianTerms> terms(const Runtime& runtime, const Matrix& lambda) const override;
   Expansion expand(const Runtime& runtime, const Vector& lambda) const override;
   double flops() const override { return 200 + 20 * static_cast<double>(curve_.diagonal.size()); }
@@ -60,7 +65,6 @@ class RidgeModel final : public LinearModel {
   double flops_per_row() const;
   Vector dual_mean(double lambda) const;
   Matrix from_dual(const Runtime& runtime, Matrix dual) const;
-  Matrix to_coefficients(const Runtime& runtime, Matrix free, const Matrix& shrunk) const;
 
   GaussianPrior prior_;
   Reduction reduction_;

@@ -98,41 +98,66 @@ Conditionals ScalePosterior::given(const Runtime& runtime, const Matrix& points)
   return out;
 }
 
+Nodes ScalePosterior::nodes(const Runtime& runtime, const Integral& integral) const {
+  if (!integral.interpolation) return given(runtime, integral.points).nodes;
+  const Interpolation& known = *integral.interpolation;
+  Nodes out = given(runtime, known.anchors).nodes;
+  const Array variances = known.at_points(out.variance.log()).exp();
+  out.lambda.resize(variances.size(), length(blocks_));
+  out.variance.resize(variances.size());
+  Vector t(dimension());
+  for (Index i = 0; i < variances.size(); ++i) {
+    out.lambda.row(i) = lambda(t = integral.points.row(i));
+    out.variance(i) = noise_.conjugate ? variances(i) : variance(t, 0);
+  }
+  return out;
+}
+
 Evaluation ScalePosterior::evaluate(const Runtime& runtime, const Vector& t) const {
   const Expansion at = model_.expand(runtime, lambda(t));
   return {log_evidence(t, at.terms) + log_prior(t), [this, t, at](const Runtime& later) {
             const double sigma2 = variance(t, at.terms.squares);
             const std::vector<GaussianTerms> slopes = at.slopes(later);
             Vector gradient(t.size());
+            Vector curvature = Vector::Ones(t.size());
             for (Index k = 0; k < t.size(); ++k) gradient(k) = laws_[k].slope(t(k));
             double in_noise = (at.terms.squares / sigma2 - evidence_.df()) / 2;
             for (Index b = 0; b < length(blocks_); ++b) {
               const double in_lambda = Evidence::slope(slopes[b], sigma2);
-              if (coordinate_[b] >= 0)
-                gradient(coordinate_[b]) += blocks_[b].log_lambda(1, 0) * in_lambda;
+              const double power = blocks_[b].log_lambda(1, 0);
+              if (coordinate_[b] >= 0) {
+                gradient(coordinate_[b]) += power * in_lambda;
+                // At a mode, both slopes are the block's effective degrees of freedom.
+                curvature(coordinate_[b]) +=
+                    power * power *
+                    (std::abs(slopes[b].log_determinant) + std::abs(slopes[b].squares) / sigma2) /
+                    6;
+              }
               in_noise += blocks_[b].log_lambda(0, 1) * in_lambda;
             }
-            if (integrates_noise()) gradient(t.size() - 1) += in_noise;
-            return Slopes{gradient, {}};
+            if (integrates_noise()) {
+              gradient(t.size() - 1) += in_noise;
+              curvature(t.size() - 1) += evidence_.df() / 2;
+            }
+            return Slopes{gradient, {}, curvature};
           }};
 }
 
 // The logs of sigma^2 if the shrunk coordinates explain all that they can, and if nothing.
 std::vector<double> ScalePosterior::noise_span() const {
   if (!integrates_noise()) return {std::log(noise_.variance.value)};
-  const RidgeCurve& curve = model_.pooled().curve();
-  return {std::log(curve.residual / evidence_.df()),
-          std::log((curve.residual + curve.response.squaredNorm()) / evidence_.df())};
+  const Facts facts = model_.facts();
+  return {std::log(facts.residual / evidence_.df()),
+          std::log((facts.residual + facts.explained) / evidence_.df())};
 }
 
 std::vector<double> ScalePosterior::spectrum_span(Index k) const {
-  const RidgeModel& pooled = model_.pooled();
   const bool is_noise = integrates_noise() && k == dimension() - 1;
   std::vector<double> out;
-  for (const double eigenvalue : {pooled.smallest(), pooled.curve().largest()}) {
+  for (const std::size_t end : {0, 1}) {
     for (Index b = 0; b < length(blocks_); ++b) {
       const BlockScale& block = blocks_[b];
-      const double target = std::log(eigenvalue * model_.unit(b));
+      const double target = std::log(model_.lambda_range(b).at(end));
       if (is_noise && !block.theta.law && block.noise_power == 0)
         out.push_back(target - block.log_lambda(std::log(block.theta.value), 0));
       if (coordinate_[b] != k) continue;

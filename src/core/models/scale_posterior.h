@@ -5,7 +5,7 @@
 #include <map>
 #include <mutex>
 
-#include "integration/density.h"
+#include "integration/integrator.h"
 #include "models/block_scale.h"
 #include "models/linear_model.h"
 
@@ -37,6 +37,8 @@ class ScalePosterior final : public LogDensity {
   }
 
   Conditionals given(const Runtime& runtime, const Matrix& points) const;
+  // Without weights.
+  Nodes nodes(const Runtime& runtime, const Integral& integral) const;
   Index block_count() const { return length(blocks_); }
   LinearModel& model() const { return model_; }
 
