@@ -209,7 +209,7 @@ posterior_evidence.additive_posterior <- function(fit) {
   )
 }
 
-smooth_remedy <- "A smooth with `bs = \"cs\"` or `bs = \"ts\"` has no flat part, and `prior_ridge()` gives the slopes none."
+smooth_remedy <- 'Use smooths with `bs = "cs"` or `bs = "ts"`, and a proper prior such as `prior_ridge()`.'
 
 #' @export
 held_out.additive_posterior <- function(fit, batches) {

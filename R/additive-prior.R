@@ -38,7 +38,8 @@ with_named_priors <- function(priors, design) {
   is_group <- vapply(terms, inherits, NA, "prior_group")
   for (name in names(terms)[is_group & is.na(group)]) {
     refuse(
-      "{.fn prior_group} is given for {.var {name}}, which is not among the grouping factors: {some(names(design$groups))}."
+      "{.fn prior_group} is given for {.var {name}}, which is not among the grouping factors:
+      {some(names(design$groups))}."
     )
   }
   for (name in setdiff(names(terms)[!is_group & !is.na(group)], names(design$codings))) {

@@ -59,7 +59,8 @@ group_term <- function(name, fit, rows) {
     unknown <- if (!is.null(resolved$root)) which(levels[[1]] > count)
     if (length(unknown) > 0) {
       refuse(c(
-        "{.var {name}} has the level {.val {key_labels(rows$values[group$keys])[unknown[1]]}}, which its {.arg cov} lacks.",
+        "{.var {name}} has the level {.val {key_labels(rows$values[group$keys])[unknown[1]]}}, which its
+        {.arg cov} lacks.",
         i = "Fit with a {.arg cov} that includes it, or predict with {.code re.form = NA}."
       ))
     }

@@ -89,7 +89,8 @@ with_dense_groups <- function(groups, is_sampled, fit) {
   is_known <- !vapply(groups, function(group) is.null(group$root), NA)
   for (name in names(groups)[is_correlated & (is_known | is_sampled)]) {
     refuse(c(
-      "The correlations of {.var {name}} cannot be estimated beside {if (is_sampled) 'a lasso or a horseshoe' else 'a known `cov`'}.",
+      "The correlations of {.var {name}} cannot be estimated beside
+      {if (is_sampled) 'a lasso or a horseshoe' else 'a known `cov`'}.",
       i = "Write {.code ||} in place of its bar, for effects that are not correlated."
     ))
   }

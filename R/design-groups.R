@@ -46,7 +46,8 @@ grouping_keys <- function(x) {
   }
   if (is.numeric(x) || rlang::is_call(x, c("+", "*", "-", "^", "%in%"))) {
     refuse(
-      "A group must be written {.code g}, {.code a:b} or {.code a/b}, not {.code {deparse1(x)}}. Give each its own term."
+      "A group must be written {.code g}, {.code a:b} or {.code a/b}, not {.code {deparse1(x)}}. Give
+      each its own term."
     )
   }
   if (!rlang::is_call(x, c("/", ":"))) {

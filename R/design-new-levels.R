@@ -5,7 +5,8 @@ extend_design <- function(design, unseen, declared, n) {
     variable <- design$variables[[name]]
     if (name %in% c(smooth_predictors(design$smooths), group_predictors(design$groups))) {
       refuse(c(
-        "{.var {name}} has the new level {.val {unseen[[name]][1]}}, which would change a smooth or the effects of a group.",
+        "{.var {name}} has the new level {.val {unseen[[name]][1]}}, which would change a smooth or the
+        effects of a group.",
         i = "Fit all the rows at once, as {.fn chunks} can."
       ))
     }

@@ -23,6 +23,9 @@ parse_smooths <- function(calls, env) {
     )) {
       refuse("{.code {text}} has the argument {.arg {name}}, which smooths here do not take.")
     }
+    if (rlang::is_call(call, "t2")) {
+      refuse("{.fn t2} is not among the smooths here. Use {.fn te}.")
+    }
     if (all(named)) {
       refuse("{.code {text}} needs a covariate.")
     }

@@ -4,7 +4,7 @@
 #   smooths   see design-smooths.R
 # Their variables join the design's expressions, so they are read and conformed like any others.
 
-special_names <- c("|", "||", "s", "te", "ti")
+special_names <- c("|", "||", "s", "te", "ti", "t2")
 
 # NULL if the formula has only ordinary terms.
 parse_special_formula <- function(formula, data) {
@@ -95,7 +95,7 @@ is_grouping <- function(expression, data, env) {
 
 # A function of the user's own keeps its meaning.
 is_smooth <- function(expression, env) {
-  if (!rlang::is_call(expression, c("s", "te", "ti"), ns = c("", "mgcv"))) {
+  if (!rlang::is_call(expression, c("s", "te", "ti", "t2"), ns = c("", "mgcv"))) {
     return(FALSE)
   }
   own <- if (is.name(expression[[1]])) get0(as.character(expression[[1]]), env, "function")
@@ -106,7 +106,8 @@ check_not_absorbing <- function(right, data) {
   if (is_grouping(right, data, emptyenv())) {
     refuse(c(
       "{.code {deparse1(right)}} has a bar outside any brackets.",
-      i = "Write {.code x + (1 | g)} for group effects that are pooled, or {.code x + factor(g)} for a separate one of each."
+      i = "Write {.code x + (1 | g)} for group effects that are pooled, or {.code x + factor(g)} for a
+      separate one of each."
     ))
   }
 }

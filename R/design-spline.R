@@ -5,7 +5,8 @@
 spline_basis <- function(smooth, design, sample, is_centred) {
   if (!is.null(design$variables[[smooth$covariates]]$levels)) {
     refuse(
-      "{.code {smooth$call}} needs numbers, but {.var {smooth$covariates}} holds categories. For those, write {.code (1 | {smooth$covariates})}."
+      "{.code {smooth$call}} needs numbers, but {.var {smooth$covariates}} holds categories. For those,
+      write {.code (1 | {smooth$covariates})}."
     )
   }
   knots <- spline_knots(smooth, unique(sort(sample$values[, 1], method = "radix")))
@@ -80,7 +81,8 @@ spline_knots <- function(smooth, distinct) {
   )
   if (k > length(distinct)) {
     refuse(c(
-      "{.code {smooth$call}} needs {k} distinct values of {.var {smooth$covariates}}, but the data have only {length(distinct)}.",
+      "{.code {smooth$call}} needs {k} distinct values of {.var {smooth$covariates}}, but the data have
+      only {length(distinct)}.",
       i = if (length(distinct) < 3) {
         "Use it as an ordinary term."
       } else {

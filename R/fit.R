@@ -85,6 +85,7 @@ solve_fit <- function(fit) {
     return(fit)
   }
   check_levels_vary(fit$design)
+  fit <- with_accurate_absorption(fit)
   fit$seed <- new_seed()
   design <- fit$design
   if (has_layers(design)) {

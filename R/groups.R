@@ -29,16 +29,19 @@
 #' term, as in `s(month, bs = "cc", knots = c(0.5, 12.5))`.
 #'
 #' Each penalty has a \eqn{\lambda}, which is mgcv's smoothing parameter. By default the size of the curve
-#' beyond its unpenalised part, over \eqn{\sigma}, is half-Cauchy(0, 1). To change that, give
+#' beyond its unpenalised part, over \eqn{\sigma}, is half-Cauchy(0, 1/2). To change that, give
 #' [prior_terms()] a [prior_ridge()] under mgcv's name, such as `"s(x)"` or `"te(x,z)1"`. `summary()` gives
 #' the effective degrees of freedom, and `plot(fit, "smooths")` each smooth with its band.
 #'
+#' If `x` is an ordinary term too, its coefficient is the slope between the ends of its range, and `s(x)` the rest.
 #' The basis is fixed by the first data. Beyond 20,000 distinct values, its knots come from a sample of them.
 #'
 #' @section Large factors:
 #' An ordinary factor of more than 250 levels, with treatment contrasts and in no interaction, is kept sparse
 #' as groups are. Its coefficients are the same as ever, but where it is collinear with other columns, those
-#' are the ones named as aliased.
+#' are the ones named as aliased. A column or response that varies within the levels by under a ten-thousandth of
+#' its spread needs the factor to be dense. That happens by itself if the fit holds its rows and has the memory;
+#' otherwise it is refused. Without the rows, variation under a three-millionth counts as none.
 #'
 #' @section Limits:
 #' * The work for crossed factors grows as the cube of the levels outside the largest, unless they overlap

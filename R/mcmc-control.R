@@ -14,9 +14,9 @@
 #'   serves up to four on request.
 #' * `"importance"`: quasi-random points from the variational fit at each mode, with heavier tails,
 #'   reweighted. Its check is the effective size, and Pareto \eqn{\hat k} below 0.7 unless every weight
-#'   is under 20 times the mean. For three to eight scales with one mode, or fewer that are costly,
-#'   `"auto"` first tries to interpolate the weights from a few dozen values of the density. The error of
-#'   predicting each value from the others then counts against the effective size.
+#'   is under 6 times the mean. For up to eight scales with one mode, `"auto"` first tries a closer
+#'   proposal, shaped by the density along each axis. Where it can, it interpolates the weights
+#'   from a few dozen values, adding more until they show that little weight is misplaced.
 #' * `"hmc"`: no-U-turn chains, which also jump between modes. Its check is R-hat, the effective size
 #'   and divergences.
 #' * `"variational"`: a normal approximation at each mode, with a full covariance. Its check is Pareto

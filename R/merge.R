@@ -58,16 +58,7 @@ check_same_design <- function(a, b) {
       some(shapes[[2]])
     ))
   }
-  if (
-    !identical(names(a$groups), names(b$groups)) ||
-      !identical(lapply(a$groups, `[[`, "columns"), lapply(b$groups, `[[`, "columns")) ||
-      !identical(intersect(a$absorbed, b$absorbed), intersect(b$absorbed, a$absorbed))
-  ) {
-    differ("the order or the columns of their groups", from_first)
-  }
-  if (!isTRUE(all.equal(a$smooths, b$smooths, tolerance = 0, check.environment = FALSE))) {
-    differ("the bases that their smooths took from their data", from_first)
-  }
+  check_same_layers(a, b, function(what) differ(what, from_first))
   for (name in c("weights", "subset")) {
     label <- names(a[[name]]$expressions)
     if (
@@ -116,4 +107,17 @@ same_meaning <- function(a, b, name) {
     all(vapply(used, function(x) same_representation(a$prototypes[[x]], b$prototypes[[x]]), NA)) &&
     (identical(unname(storage[[1]]), unname(storage[[2]])) ||
       !any(grepl("[0-9]e[+]", labels) & is.na(label_numbers(labels))))
+}
+
+check_same_layers <- function(a, b, differ) {
+  columns <- lapply(list(a, b), function(design) lapply(design$groups, `[[`, "columns"))
+  if (
+    !identical(columns[[1]], columns[[2]]) ||
+      !identical(intersect(a$absorbed, b$absorbed), intersect(b$absorbed, a$absorbed))
+  ) {
+    differ("the order or the columns of their groups")
+  }
+  if (!isTRUE(all.equal(a$smooths, b$smooths, tolerance = 0, check.environment = FALSE))) {
+    differ("the bases that their smooths took from their data")
+  }
 }

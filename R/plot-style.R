@@ -84,6 +84,8 @@ draw_key <- function(labels, lty = NA, lwd = 1, ..., outer = FALSE) {
     )
   }
   size <- if (outer) 0.85 / graphics::par("cex") else 0.85
+  # Resetting the margins clips the device, and only a change of `xpd` lifts that.
+  graphics::text(mean(span), bottom, " ", xpd = FALSE)
   draw(size * min(1, abs(diff(span) / draw(size, FALSE)$rect$w)), TRUE)
 }
 

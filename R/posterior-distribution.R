@@ -46,7 +46,7 @@ weighted_distribution <- function(values, weight, positive = FALSE) {
   distribution(
     quantile,
     function(x, lower) abs(between(values, below, x, 0:1) - !lower),
-    function(x) sample_distribution(quantile(stats::ppoints(8000)), positive)$density(x)
+    function(x) sample_distribution(quantile(stats::ppoints(300)), positive)$density(x)
   )
 }
 

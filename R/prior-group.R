@@ -161,7 +161,8 @@ fixed_correlation <- function(correlation, group, name) {
   }
   if (nrow(fixed) != length(group$columns) || any(fixed[outer(group$set, group$set, `!=`)] != 0)) {
     refuse(
-      "{.arg correlation} must fit the terms for {.var {name}}: a row for each of {some(group$columns)}, and zeros between separate terms."
+      "{.arg correlation} must fit the terms for {.var {name}}: a row for each of {some(group$columns)},
+      and zeros between separate terms."
     )
   }
   unname(fixed)
@@ -224,7 +225,8 @@ check_group_informed <- function(prior, group, name, grouping, fit) {
   ) {
     refuse(c(
       "Each level of {.var {name}} has one row, so the data cannot tell its variance apart from the noise.",
-      i = "Remove its term from the formula. For a meta-analysis, give {.code weights = 1 / variance} and {.code sigma2 = 1}."
+      i = "Remove its term from the formula. For a meta-analysis, give {.code weights = 1 / variance}
+      and {.code sigma2 = 1}."
     ))
   }
 }

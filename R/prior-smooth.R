@@ -66,14 +66,16 @@ resolved_smooth <- function(part, priors, design, summary) {
   if (length(smooth$by) == 0) {
     flat <- cbind(seq_len(nrow(flat)) == 1, flat)
   }
-  curved <- colSums((if (ncol(flat) > 0) qr.resid(qr(flat), columns) else columns)^2)
+  curved <- colSums(
+    (columns - flat %*% cpp_least_squares(flat + 0, columns, conjugate_runtime()))^2
+  )
   part$scales <- Map(
     function(lambda, label, penalty) {
       # By default the curve, beyond its flat part, is as large as the noise times a half-Cauchy.
       share <- (penalty / rowSums(part$penalties))[!is_flat]
       variance <- sum(share * curved[!is_flat] / rowSums(part$penalties)[!is_flat]) / summary$n
       lambda <- lambda %||%
-        default_hyper(hyper_half_cauchy(if (variance > 0) 1 / sqrt(variance) else 1))
+        default_hyper(hyper_half_cauchy(if (variance > 0) 0.5 / sqrt(variance) else 1))
       c(block_scale(lambda, paste0("lambda_", label), -1 / 2), is_kept = TRUE)
     },
     lambdas[used],

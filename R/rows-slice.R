@@ -50,7 +50,11 @@ new_slice <- function(
     along = along,
     discrete = along %in% discrete,
     grid = grid,
-    held = held[setdiff(names(held), c(along, by))]
+    held = held[setdiff(names(held), c(along, by))],
+    has_groups = length(fit$design$groups) > 0,
+    effects = if (is.null(newdata) && !is.null(batches)) {
+      group_effects(fit, thin_rows(batches, 5000))
+    }
   )
 }
 
@@ -154,19 +158,31 @@ adjusted_response <- function(fit, slice) {
   if (fit$prior_only || is.null(attr(frame, "y"))) {
     return(NULL)
   }
+  y <- attr(frame, "y") - (slice$effects %||% 0)
   if (length(slice$held) == 0) {
-    return(attr(frame, "y"))
+    return(y)
   }
   moved <- as_frame(
     c(frame[!names(frame) %in% names(slice$held)], repeat_row(slice$held, nrow(frame))),
     nrow(frame)
   )
-  attr(frame, "y") + predict(fit, moved) - predict(fit, frame)
+  y + predict(fit, moved) - predict(fit, frame)
+}
+
+# The posterior means of the group effects that a fit leaves out of its own rows, or NULL.
+group_effects <- function(fit, batches) {
+  if (length(fit$design$groups) > 0) {
+    whole <- fit
+    whole$design$groups <- lapply(fit$design$groups, function(group) {
+      group[names(group) != "omitted"]
+    })
+    unlist(lapply(batches, function(rows) row_means(whole, rows) - row_means(fit, rows)))
+  }
 }
 
 held_note <- function(slice, with_points = FALSE) {
   held <- slice$held
-  if (length(held) == 0) {
+  if (length(held) == 0 && !isTRUE(slice$has_groups)) {
     return(NULL)
   }
   at <- if (length(held) > 3) {
@@ -179,5 +195,9 @@ held_note <- function(slice, with_points = FALSE) {
       collapse = ", "
     )
   }
-  paste0("at ", at, if (with_points) "; points adjusted to match")
+  where <- c(
+    if (isTRUE(slice$has_groups)) "in an average group",
+    if (length(held) > 0) paste("at", at)
+  )
+  paste0(toString(where), if (with_points) "; points adjusted to match")
 }

@@ -175,27 +175,3 @@ widened_summary <- function(summary, k, map, name) {
   summary[fields] <- lapply(summary[fields], c, rep(NA, added))
   summary_of_columns(summary, c(seq_len(p - 1), p + seq_len(added)), response = p)
 }
-
-# A fit or a data_summary(), with these absorbed factors as ordinary columns.
-unabsorbed <- function(x, names = x$design$absorbed) {
-  for (name in names) {
-    design <- x$design
-    k <- match(name, design$absorbed)
-    keys <- x$summary$groupings[[k]]$keys[[1]]
-    held <- length(x$summary$mean) - 1
-    summary <- widened_summary(x$summary, k, matrix(1), name)
-    x$design <- with_dense_positions(replace(design, "absorbed", list(design$absorbed[-k])))
-    after <- dense_design(x$design)
-    own <- which(after$assign == match(name, names(after$codings)))
-    at <- held + match(utils::tail(design$variables[[name]]$levels, length(own)), keys)
-    x$summary <- summary_of_columns(
-      summary,
-      append(seq_len(held), replace(at, is.na(at), held + 1), own[1] - 1)
-    )
-    # A level whose rows all have weight zero.
-    empty <- own[is.na(at)]
-    x$summary$mean[empty] <- x$summary$spread[empty] <- x$summary$factor[, empty] <- 0
-    x$summary <- with_cross(x$summary, function(cross) `[<-`(cross, empty, TRUE, 0))
-  }
-  x
-}

@@ -38,10 +38,11 @@ arguments \code{k}, \code{by}, \code{m}, \code{d}, \code{fx}, \code{sp}, \code{x
 term, as in \code{s(month, bs = "cc", knots = c(0.5, 12.5))}.
 
 Each penalty has a \eqn{\lambda}, which is mgcv's smoothing parameter. By default the size of the curve
-beyond its unpenalised part, over \eqn{\sigma}, is half-Cauchy(0, 1). To change that, give
+beyond its unpenalised part, over \eqn{\sigma}, is half-Cauchy(0, 1/2). To change that, give
 \code{\link[=prior_terms]{prior_terms()}} a \code{\link[=prior_ridge]{prior_ridge()}} under mgcv's name, such as \code{"s(x)"} or \code{"te(x,z)1"}. \code{summary()} gives
 the effective degrees of freedom, and \code{plot(fit, "smooths")} each smooth with its band.
 
+If \code{x} is an ordinary term too, its coefficient is the slope between the ends of its range, and \code{s(x)} the rest.
 The basis is fixed by the first data. Beyond 20,000 distinct values, its knots come from a sample of them.
 }
 
@@ -49,7 +50,9 @@ The basis is fixed by the first data. Beyond 20,000 distinct values, its knots c
 
 An ordinary factor of more than 250 levels, with treatment contrasts and in no interaction, is kept sparse
 as groups are. Its coefficients are the same as ever, but where it is collinear with other columns, those
-are the ones named as aliased.
+are the ones named as aliased. A column or response that varies within the levels by under a ten-thousandth of
+its spread needs the factor to be dense. That happens by itself if the fit holds its rows and has the memory;
+otherwise it is refused. Without the rows, variation under a three-millionth counts as none.
 }
 
 \section{Limits}{

@@ -41,12 +41,14 @@ many <- transform(grouped(1e6, 1e5), g = factor(g), h = factor(h))
 mixed("10^6 rows in 10^5 groups", 30, y ~ x + z + (1 | g), many, turns = 3)
 
 absorbing <- function(workload, target, formula, peer, data) {
+  # feols is quickest with whole numbers for its levels.
+  coded <- replace(data, c("g", "h"), lapply(data[c("g", "h")], as.integer))
   race(
     workload,
     target,
     function() confint(bayes_lm(formula, data), c("x", "z", "sigma2")),
     list("fixest::feols" = function() {
-      fixest::feols(peer, data, nthreads = conjugate_runtime()$threads, notes = FALSE)
+      fixest::feols(peer, coded, nthreads = conjugate_runtime()$threads, notes = FALSE)
     }),
     function(ours, peer) close_to(rowMeans(ours[1:2, ]), coef(peer), 1e-6)
   )
@@ -63,15 +65,8 @@ rm(many)
 
 smoothing <- function(workload, target, n, peer, ...) {
   data <- data.frame(a = runif(n), b = runif(n), c = runif(n), d = runif(n))
-  data$y <- with(
-    data,
-    2 *
-      sin(pi * a) +
-      exp(2 * b) +
-      0.2 * c^11 * (10 * (1 - c))^6 +
-      1e4 * c^3 * (1 - c)^10 +
-      rnorm(n, sd = 2)
-  )
+  humps <- 0.2 * data$c^11 * (10 * (1 - data$c))^6 + 1e4 * data$c^3 * (1 - data$c)^10
+  data$y <- 2 * sin(pi * data$a) + exp(2 * data$b) + humps + rnorm(n, sd = 2)
   formula <- reformulate(sprintf('s(%s, k = 20, bs = "cr")', letters[1:4]), "y")
   race(
     workload,

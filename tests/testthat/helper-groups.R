@@ -95,7 +95,7 @@ lme4_prior <- function(peer) {
   found <- lme4::VarCorr(peer)
   names <- names(peer@cnms)
   priors <- lapply(split(seq_along(names), names), function(at) {
-    covariance <- as.matrix(Matrix::bdiag(lapply(found[at], function(x) x[,, drop = FALSE])))
+    covariance <- as.matrix(Matrix::bdiag(lapply(found[at], function(x) matrix(x, nrow(x)))))
     sd <- sqrt(diag(covariance))
     correlation <- covariance / pmax(outer(sd, sd), 1e-300)
     diag(correlation) <- 1

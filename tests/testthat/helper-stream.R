@@ -27,3 +27,15 @@ expect_whole_fit <- function(source, data = stream_data) {
   )
   expect_output(print(fit), "116 rows, weighted \\(4 dropped")
 }
+
+# Two scales, so that its fit has no Monte Carlo error.
+layered_formula <- y ~ z + s(x, k = 6) + (1 | g:k)
+
+expect_layered_fit <- function(fit, data = stream_data) {
+  expected <- do.call(bayes_lm, list(layered_formula, data, weights = quote(w)))
+  expect_equal(
+    predict(fit, data, "credible"),
+    predict(expected, data, "credible"),
+    tolerance = 1e-6
+  )
+}

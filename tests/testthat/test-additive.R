@@ -339,3 +339,85 @@ test_that("results do not depend on the number of threads", {
   })
   expect_identical(answers[[1]], answers[[2]])
 })
+
+test_that("interpolated weights are as good as a thousand draws", {
+  withr::local_seed(1)
+  plain <- mcmc_control(method = "importance", draws = 32768)
+  for (formula in c(y ~ x + (x | a), y ~ s(x) + s(z) + (1 | a) + (1 | h))) {
+    data <- grouped_data(300, levels = 20)
+    fit <- bayes_lm(formula, data)
+    expect_output(print(fit), "interpolated from")
+    oracle <- bayes_lm(formula, data, control = plain)
+    for (name in parameter_names(fit)) {
+      tails <- vapply(
+        confint(fit, name, level = 0.8),
+        function(at) probability(oracle, name, below = at),
+        0
+      )
+      expect_within(tails, c(0.1, 0.9), sqrt(0.09 / 1000), most = 3)
+    }
+    expect_within(
+      posterior_evidence(fit)$value,
+      posterior_evidence(oracle)$value,
+      1 / sqrt(1000),
+      most = 3
+    )
+  }
+})
+
+test_that("a costly scale is interpolated to the grid's answer", {
+  withr::local_seed(1)
+  data <- data.frame(g = sample(12000, 30000, TRUE), x = rnorm(30000))
+  data$y <- data$x + rnorm(12000, sd = 0.3)[data$g] + rnorm(30000)
+  fit <- bayes_lm(y ~ x + (1 | g), data)
+  expect_output(print(fit), "interpolated from")
+  oracle <- update(fit, control = mcmc_control(method = "grid"))
+  ends <- confint(oracle, c("x", "sigma", "sd_g"))
+  expect_lt(max(abs(confint(fit, rownames(ends)) - ends) / (ends[, 2] - ends[, 1])), 0.02)
+})
+
+test_that("draws that share factors keep the posterior's spread", {
+  withr::local_seed(1)
+  data <- data.frame(
+    a = sample(900, 9000, TRUE),
+    b = sample(600, 9000, TRUE),
+    c = sample(6, 9000, TRUE)
+  )
+  data$y <- rnorm(900)[data$a] + rnorm(600)[data$b] + rnorm(6)[data$c] + rnorm(9000)
+  fit <- bayes_lm(y ~ (1 | a) + (1 | b) + (1 | c), data)
+  expect_lt(
+    nrow(unique(with_shared_factors(draw_nodes(inner_fit(fit), 4000, 1:2), inner_fit(fit))$lambda)),
+    1000
+  )
+  values <- draws(fit)
+  for (name in c("(Intercept)", "sd_c")) {
+    ends <- confint(fit, name, level = 0.9)
+    expect_within(mean(values[, name] < ends[1] | values[, name] > ends[2]), 0.1, sqrt(0.09 / 4000))
+  }
+})
+
+test_that("a funnel keeps its tails", {
+  data <- as.data.frame(nlme::Orthodont)
+  fit <- function(seed, ...) {
+    withr::with_seed(seed, bayes_lm(distance ~ age + (age | Subject), data, ...))
+  }
+  oracle <- fit(1, control = mcmc_control(method = "hmc", draws = 20000))
+  tails <- vapply(
+    1:8,
+    function(seed) {
+      probability(oracle, "cor_Subject_age", above = confint(fit(seed), "cor_Subject_age")[2])
+    },
+    0
+  )
+  expect_within(tails, 0.025, sqrt(0.025 * 0.975 / 1000), most = 3)
+})
+
+test_that("nearly dependent columns are not taken for an exact fit", {
+  data <- grouped_data(240, levels = 12)
+  data$y <- 10 *
+    sin(7 * as.integer(interaction(data$a, data$h))) +
+    10 * sin(6 * data$z) +
+    sin(1:240 * 1e3) / 7
+  expect_silent(fit <- bayes_lm(y ~ f + s(z, by = f, k = 40) + (1 | a:h), data))
+  expect_close(sigma(fit), 0.1, 0.15)
+})

@@ -1,7 +1,8 @@
 wavy <- function(n, seed = 1) {
   withr::local_seed(seed)
   data <- data.frame(x = runif(n), z = rexp(n))
-  transform(data, y = sin(7 * x) + sqrt(z) + rnorm(n, sd = 0.3))
+  data$y <- sin(7 * data$x) + sqrt(data$z) + rnorm(n, sd = 0.3)
+  data
 }
 
 test_that("the default basis shrinks to the data, and a larger one is refused by name", {

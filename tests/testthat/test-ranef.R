@@ -18,7 +18,10 @@ test_that("effects and their covariances are the dense posterior's, in lme4's sh
   effects <- ranef(fit)
   expect_equal(dimnames(effects$a), list(levels(data$a), c("(Intercept)", "x")))
   expect_close(c(fixef(fit), unlist(effects)), oracle$mean)
-  expect_close(attr(effects$a, "postVar")[,, 2], 0.5 * oracle$unscaled[c(4, 10), c(4, 10)])
+  expect_close(
+    asplit(attr(effects$a, "postVar"), 3)[[2]],
+    0.5 * oracle$unscaled[c(4, 10), c(4, 10)]
+  )
   expect_named(as.data.frame(effects), c("grpvar", "term", "grp", "condval", "condsd"))
   expect_close(VarCorr(fit)$a, covariance)
   expect_close(as.data.frame(VarCorr(fit))$sdcor, c(1, 0.5, -0.4, sqrt(0.5)))

@@ -113,6 +113,11 @@ test_that("a result is read as it was sent", {
     expect_equal(coef(bayes_lm(formula, result)), expected)
   }
   expect_refusal(bayes_lm(formula, result), "cleared already")
+  expect_layered_fit(bayes_lm(
+    layered_formula,
+    DBI::dbSendQuery(connection, "SELECT * FROM t"),
+    weights = w
+  ))
   result <- DBI::dbSendQuery(connection, "SELECT * FROM t")
   DBI::dbFetch(result, 1)
   expect_refusal(bayes_lm(formula, result), "fetched already")
@@ -126,6 +131,7 @@ test_that("DuckDB tables and queries give the whole fit", {
   DBI::dbWriteTable(connection, "rows", stream_data)
   expect_whole_fit(dplyr::tbl(connection, "rows"))
   expect_whole_fit(DBI::dbSendQuery(connection, "SELECT * FROM rows;"))
+  expect_layered_fit(bayes_lm(layered_formula, dplyr::tbl(connection, "rows"), weights = w))
   long <- DBI::dbSendQuery(connection, "SELECT i AS x, 2 * i + sin(i) AS y FROM range(250000) t(i)")
   expect_equal(nobs(bayes_lm(y ~ x, long)), 250000)
 })
@@ -156,7 +162,8 @@ test_that("a Spark table is summarised by its partitions", {
     stream_formula,
     y ~ day + count:x + name,
     y ~ when + as.numeric(format(when, "%H")),
-    y ~ I(1 / (k - 2))
+    y ~ I(1 / (k - 2)),
+    layered_formula
   )
   # Spark gets a process of its own, since its sockets do not survive the signals of other tests.
   fits <- callr::r(
@@ -181,4 +188,5 @@ test_that("a Spark table is summarised by its partitions", {
     expect_equal(confint(fits[[i]]), confint(lm(formulas[[i]], data, weights = w)))
   }
   expect_match(fits[[4]], "partition.*Inf")
+  expect_layered_fit(fits[[5]])
 })

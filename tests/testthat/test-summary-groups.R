@@ -7,7 +7,8 @@ panel <- function(n = 1500, levels = 300) {
   )
   data$h <- factor(c(seq_len(260), sample(260, n - 260, TRUE)))[sample(n)]
   data$f <- sample(letters[1:3], n, TRUE)
-  transform(data, y = x + sin(as.integer(factor(g))) + rnorm(n))
+  data$y <- data$x + sin(as.integer(factor(data$g))) + rnorm(n)
+  data
 }
 
 test_that("large factors are absorbed, and every verb agrees with lm()", {
@@ -109,4 +110,24 @@ test_that("a prior on an absorbed factor means what it does on a dense one", {
     predict(mixed(contrasts = dense), data[1:5, ], "credible"),
     tolerance = 1e-4
   )
+})
+
+test_that("a column or a response that barely varies within the levels keeps its digits", {
+  data <- panel(900)
+  between <- sin(as.integer(factor(data$g)))
+  for (size in c(1e5, 1e6)) {
+    for (changed in list(
+      transform(data, x = x + size * between),
+      transform(data, y = y + size * between)
+    )) {
+      expected <- confint(lm(y ~ g + x, changed), "x")
+      expect_equal(confint(bayes_lm(y ~ g + x, changed), "x"), expected, tolerance = 1e-7)
+      expect_equal(
+        confint(add_data(bayes_lm(y ~ g + x, changed[1:600, ]), changed[-(1:600), ]), "x"),
+        expected,
+        tolerance = 1e-7
+      )
+      expect_refusal(bayes_lm(data_summary(y ~ g + x, changed)), "varies so little")
+    }
+  }
 })

@@ -21,7 +21,7 @@ struct WeightedPoints {
   // Ratios that are all close to their mean can give any shape, and need no such check.
   bool has_light_tail() const {
     return pareto_k() < kMaxParetoK ||
-           weight().maxCoeff() * static_cast<double>(log_ratio.size()) < 20;
+           weight().maxCoeff() * static_cast<double>(log_ratio.size()) < 6;
   }
 };
 

@@ -85,21 +85,21 @@ Integral by_importance(const Runtime& runtime, const LogDensity& density,
   return importance_integral(sample, control);
 }
 
-// Whether so many values would take longer than their interpolation.
-bool is_worth_interpolating(const LogDensity& density) {
+// A grid is better while it is quick, and in many dimensions a warp of each axis gains little.
+bool is_worth_warping(const LogDensity& density) {
   const Index d = density.dimension();
   return d <= 8 && (d > 2 || density.flops() > 4e6);
 }
 
-std::optional<Integral> by_interpolation(const Runtime& runtime, const LogDensity& density,
-                                         const Lobe& mode, const IntegratorControl& control) {
-  std::optional<InterpolatedPoints> found =
-      interpolate(runtime, density, mode, control.min_ess, control.seed);
+// Its tails are lighter than the t proposal's, so its ratios must pass a stricter check.
+std::optional<Integral> by_warping(const Runtime& runtime, const LogDensity& density,
+                                   const Lobe& mode, const IntegratorControl& control) {
+  std::optional<WarpedSample> found =
+      warped_sample(runtime, density, mode, control.min_ess, control.seed);
   if (!found) return std::nullopt;
   Integral out = importance_integral(found->sample, control);
-  out.ess = 1 / (1 / *out.ess + 1 / found->equivalent_size);
   out.interpolation = std::move(found->interpolation);
-  if (!out.passed || out.ess < control.min_ess) return std::nullopt;
+  if (!out.passed || out.weight.maxCoeff() * control.min_ess > 4) return std::nullopt;
   return out;
 }
 
@@ -159,10 +159,9 @@ std::optional<Integral> from_modes(const Runtime& runtime, const LogDensity& den
   if (method == Method::kGrid)
     return d <= kMaxLatticeDimension ? by_lattice(runtime, density, modes, 2000000) : std::nullopt;
   if (method == Method::kAuto && control.draws == 0 && length(modes.lobes) == 1 &&
-      is_worth_interpolating(density)) {
-    std::optional<Integral> interpolated =
-        by_interpolation(runtime, density, modes.lobes[0], control);
-    if (interpolated) return interpolated;
+      is_worth_warping(density)) {
+    std::optional<Integral> warped = by_warping(runtime, density, modes.lobes[0], control);
+    if (warped) return warped;
   }
   if (method == Method::kAuto && d == 1) return by_panels(runtime, density, span);
   if (method == Method::kAuto && d == 2) {
@@ -189,9 +188,8 @@ std::optional<Integral> from_modes(const Runtime& runtime, const LogDensity& den
 
 std::optional<Integral> integrate(const Runtime& runtime, const LogDensity& density,
                                   const Box& span, const IntegratorControl& control) {
-  if (density.dimension() == 1 &&
-      (control.method == Method::kGrid ||
-       (control.method == Method::kAuto && !is_worth_interpolating(density))))
+  if (density.dimension() == 1 && (control.method == Method::kGrid ||
+                                   (control.method == Method::kAuto && !is_worth_warping(density))))
     return by_panels(runtime, density, span);
   const Approximation modes = find_modes(runtime, density, span);
   if (modes.lobes.empty()) return std::nullopt;

@@ -11,9 +11,7 @@
 namespace conjugate {
 namespace {
 
-constexpr Index kMaxAnchors = 512;
-// The proposal's width, in standard deviations.
-constexpr double kWidth = 1.25;
+constexpr double kKernelVariance = 1 + 1e-2 + 1e-4;
 
 // One side of an axis: the distance from the mode, as a function of z, where the log density has
 // fallen by z^2 / 2. It is a monotone cubic through the points found, and then a line.
@@ -138,73 +136,133 @@ Matrix kernel(const Runtime& runtime, const Matrix& a, const Matrix& b) {
   return out;
 }
 
-// A Gaussian process through the anchors, each with its own variance of error.
+// A Gaussian process through the log density's excess over the normal's at some anchors.
 class Interpolator {
  public:
-  Interpolator(const Runtime& runtime, const Matrix& anchors, const Array& variance)
-      : inverse_(kernel(runtime, anchors, anchors)) {
-    inverse_.diagonal() += variance.matrix();
-    extend_cholesky(runtime, inverse_, 0);
-    Matrix work;
-    invert_cholesky(runtime, inverse_, work);
-    mirror_upper(inverse_);
+  // Where the density is far below the normal, its exact value does not matter.
+  Interpolator(const Runtime& runtime, const Matrix& anchors, const Array& excess,
+               const Matrix& points)
+      : root_(kernel(runtime, anchors, anchors)), white_(kernel(runtime, anchors, points)) {
+    root_.diagonal().array() += 1e-8 + 1e-4 * (excess + 2).min(0).square();
+    extend_cholesky(runtime, root_, 0);
+    forward_solve(runtime, root_, white_);
   }
 
-  Vector loadings(const Array& values) const { return inverse_.lazyProduct(values.matrix()); }
-  // Of predicting each anchor from the others.
-  Array errors(const Array& values) const {
-    return loadings(values).array() / inverse_.diagonal().array();
+  Array at_points(const Runtime& runtime, const Array& values) const {
+    Vector white = values - values.mean();
+    solve_upper_vector(*runtime.routines, root_, Use::kTransposed, white);
+    return values.mean() + product(runtime, white_, white, Use::kTransposed).array();
+  }
+  // Its standard deviations there, up to a factor.
+  Array doubt() const {
+    return (kKernelVariance - white_.colwise().squaredNorm().array()).max(1e-9).sqrt();
   }
 
  private:
-  Matrix inverse_;
+  Matrix root_;
+  Matrix white_;  // root^-T times the kernel between the anchors and the points
 };
+
+// Points of the proposal, and what turns the excess at them into log ratios.
+struct Candidates {
+  Placed placed;
+  Array normal;  // the log density, if it were the normal's
+  Array log_proposal;
+
+  WeightedPoints sample(const Array& excess) const {
+    return {placed.points, normal + excess - log_proposal};
+  }
+};
+
+// A wider lobe guards the tails.
+Candidates candidates(const Runtime& runtime, const Warp& warp, const Lobe& mode, Index count,
+                      std::uint64_t seed) {
+  const Index d = mode.centre.size();
+  const Matrix identity = Matrix::Identity(d, d);
+  const Approximation proposal{{{Vector::Zero(d), identity / 1.1, std::log(0.8)},
+                                {Vector::Zero(d), identity / 1.8, std::log(0.2)}}};
+  const Placed placed = warp.place(runtime, proposal.points(runtime, count, Random(seed, 1)));
+  return {placed, mode.log_mass - mode.log_volume() - row_squares(placed.standard).array() / 2,
+          proposal.log_density(runtime, placed.standard) - placed.log_jacobian};
+}
+
+// Positions picked in proportion to some chances, at even steps.
+Indices systematic_picks(const Array& chance, Index count) {
+  Indices out;
+  double below = 0;
+  const double step = chance.sum() / static_cast<double>(count);
+  for (Index i = 0; i < chance.size(); ++i) {
+    below += chance(i);
+    while (length(out) < count && below > step * (static_cast<double>(out.size()) + 0.5))
+      out.push_back(i);
+  }
+  return out;
+}
+
+// Each round evaluates the points where weight and doubt are greatest. They estimate how much
+// weight was misplaced, and then become anchors themselves.
+std::optional<WarpedSample> interpolated(const Runtime& runtime, const LogDensity& density,
+                                         const Candidates& all, double min_size, Index most) {
+  const Index d = density.dimension();
+  Indices anchors;
+  Array excess;
+  const auto evaluate = [&](const Indices& picks) {
+    Indices fresh;
+    for (const Index i : picks) {
+      if (std::find(anchors.begin(), anchors.end(), i) != anchors.end()) continue;
+      anchors.push_back(i);
+      fresh.push_back(i);
+    }
+    excess.conservativeResize(length(anchors));
+    excess.tail(length(fresh)) = (density.values(runtime, select_rows(all.placed.points, fresh)) -
+                                  select_rows(all.normal.matrix(), fresh).array())
+                                     .max(-8);
+  };
+  evaluate(all_indices(4 * d + 2));
+  for (bool passed = false; passed || length(anchors) <= most;) {
+    const auto through = std::make_shared<const Interpolator>(
+        runtime, select_rows(all.placed.standard, anchors), excess, all.placed.standard);
+    const Array guess = through->at_points(runtime, excess);
+    if (passed) {
+      return WarpedSample{all.sample(guess), Interpolation{select_rows(all.placed.points, anchors),
+                                                           [runtime, through](const Array& known) {
+                                                             return through->at_points(runtime,
+                                                                                       known);
+                                                           }}};
+    }
+    const Array weight = all.sample(guess).weight();
+    // A point that is given too little weight must have its chance too.
+    const Array chance = through->doubt() * (weight + 0.2 / static_cast<double>(weight.size()));
+    const Indices picks = systematic_picks(chance, std::max(2 * d + 4, length(anchors) / 2));
+    evaluate(picks);
+    double misplaced = 0;
+    for (const Index i : picks) {
+      const double truth = excess(std::find(anchors.begin(), anchors.end(), i) - anchors.begin());
+      misplaced += weight(i) * std::abs(std::expm1(truth - guess(i))) * chance.sum() / chance(i);
+    }
+    // Independent draws misplace about 1 / sqrt(size) of the weight between the two halves of a
+    // density.
+    passed = misplaced / static_cast<double>(picks.size()) < 1 / std::sqrt(min_size);
+  }
+  return std::nullopt;
+}
 
 }  // namespace
 
-std::optional<InterpolatedPoints> interpolate(const Runtime& runtime, const LogDensity& density,
-                                              const Lobe& mode, double min_size,
-                                              std::uint64_t seed) {
-  const Index d = density.dimension();
-  const double top = mode.log_mass - mode.log_volume();
+std::optional<WarpedSample> warped_sample(const Runtime& runtime, const LogDensity& density,
+                                          const Lobe& mode, double min_size, std::uint64_t seed) {
   Warp warp(mode);
-  if (!warp.trace(runtime, density, top)) return std::nullopt;
-  const Approximation proposal{{{Vector::Zero(d), Matrix::Identity(d, d) / kWidth, 0}}};
-  const auto log_ratio = [&](const Placed& at, const Array& excess) {
-    return Array(top + excess - row_squares(at.standard).array() / 2 + at.log_jacobian -
-                 proposal.log_density(runtime, at.standard));
-  };
-  Array values;
-  for (Index size = d == 1 ? 8 : 8 * d; size <= kMaxAnchors; size += size / 2 / 4 * 4) {
-    const Placed anchors = warp.place(runtime, proposal.points(runtime, size, Random(seed, 3)));
-    const Index added = size - values.size();
-    values.conservativeResize(size);
-    values.tail(added) = density.values(runtime, anchors.points.bottomRows(added));
-    // Where the density is far below the normal, its exact value does not matter.
-    const Array excess = (values - top + row_squares(anchors.standard).array() / 2).max(-8);
-    const Interpolator through(runtime, anchors.standard,
-                               1e-8 + 1e-4 * (excess + 2).min(0).square());
-    const Array errors = through.errors(excess);
-    // An anchor counts by the larger of its true and its predicted weight.
-    const Array weight = WeightedPoints{{}, log_ratio(anchors, excess - errors.min(0))}.weight();
-    const double variance = (weight * errors.square()).sum();
-    const double equivalent = 1 / (variance * weight.square().sum());
-    if (!(variance < 0.04 && equivalent > 4 * min_size)) continue;
-
-    for (Index count = 2048;; count *= 2) {
-      const Placed placed = warp.place(runtime, proposal.points(runtime, count, Random(seed, 1)));
-      const auto across =
-          std::make_shared<const Matrix>(kernel(runtime, anchors.standard, placed.standard));
-      const auto at_points = [runtime, through, across](const Array& known) {
-        const Vector loadings = through.loadings(known - known.mean());
-        return Array(known.mean() + product(runtime, *across, loadings, Use::kTransposed).array());
-      };
-      const WeightedPoints sample{placed.points, log_ratio(placed, at_points(excess))};
-      if (sample.effective_size() > 1.5 * min_size || static_cast<double>(count) > 8 * min_size)
-        return InterpolatedPoints{sample, {anchors.points, at_points}, equivalent};
-    }
-  }
-  return std::nullopt;
+  if (!warp.trace(runtime, density, mode.log_mass - mode.log_volume())) return std::nullopt;
+  const auto count = static_cast<Index>(std::exp2(std::ceil(std::log2(2 * min_size))));
+  const Candidates all =
+      candidates(runtime, warp, mode, density.flops() > 2e6 ? 2 * count : count, seed);
+  // With cheap values, it is soon quicker to find them all.
+  const bool is_cheap = density.flops() < 1e6;
+  std::optional<WarpedSample> found =
+      interpolated(runtime, density, all, min_size, is_cheap ? 130 : 512);
+  if (found || !is_cheap) return found;
+  return WarpedSample{all.sample(density.values(runtime, all.placed.points) - all.normal),
+                      std::nullopt};
 }
 
 }  // namespace conjugate

@@ -1,8 +1,8 @@
-// Importance sampling of a costly density with one mode, from few of its values.
+// Importance sampling of a density with one mode, from few of its values where that will do.
 //
-// Each axis is warped so that the density along it, through the mode, is a standard normal's. What
-// a correlated normal then leaves of the log density is small and smooth, and is interpolated from
-// its values at some anchors. That gives the weights of as many points as are wanted.
+// Each axis is warped so that the density along it, through the mode, is a standard normal's. A
+// correlated normal is then a close proposal. What it leaves of the log density is small and
+// smooth, so it can be interpolated from its values at some anchors.
 #pragma once
 
 #include <optional>
@@ -17,16 +17,13 @@ struct Interpolation {
   std::function<Array(const Array&)> at_points;
 };
 
-struct InterpolatedPoints {
+struct WarpedSample {
   WeightedPoints sample;
-  Interpolation interpolation;
-  // The count of independent draws whose error would equal the interpolation's.
-  double equivalent_size;
+  std::optional<Interpolation> interpolation;
 };
 
-// Nothing if the density has too odd a shape to be worth `min_size` independent draws.
-std::optional<InterpolatedPoints> interpolate(const Runtime& runtime, const LogDensity& density,
-                                              const Lobe& mode, double min_size,
-                                              std::uint64_t seed);
+// Nothing if the density has too odd a shape for the error of `min_size` independent draws.
+std::optional<WarpedSample> warped_sample(const Runtime& runtime, const LogDensity& density,
+                                          const Lobe& mode, double min_size, std::uint64_t seed);
 
 }  // namespace conjugate

@@ -55,13 +55,16 @@ class Search {
     const Matrix points =
         (unit * (span_.upper - span_.lower).asDiagonal()).rowwise() + span_.lower.transpose();
     const Array values = density_.values(runtime_, points);
+    // Two fewer for each tenfold cost, from eight for cheap densities to one.
+    const auto climbs =
+        static_cast<Index>(std::clamp(std::ceil(15 - 2 * std::log10(density_.flops())), 1.0, 8.0));
     std::vector<Vector> starts;
     for (const Index i : descending(values)) {
       const Indices nearest = descending(-row_squares(unit.rowwise() - unit.row(i)).array());
       if (std::all_of(nearest.begin(), nearest.begin() + 4,
                       [&](Index j) { return values(j) <= values(i); }))
         starts.emplace_back(points.row(i));
-      if (length(starts) == (density_.is_costly() ? 2 : 8)) break;
+      if (length(starts) == climbs) break;
     }
     return starts;
   }
@@ -91,7 +94,7 @@ class Search {
         runtime_, length(starts), 50 * density_.flops() * static_cast<double>(starts.size()),
         [&](Index i, const Runtime& inner) {
           ends[i] =
-              find_mode(inner, density_, starts[i], bounds_, density_.is_costly() ? 1e-3 : 1e-7);
+              find_mode(inner, density_, starts[i], bounds_, density_.is_costly() ? 1e-3 : 1e-5);
         });
     for (const Mode& end : ends) {
       const bool known =

@@ -59,7 +59,7 @@ BorderedPattern::BorderedPattern(Index sparse_size, Index border_size, const Lin
   const auto m = static_cast<double>(border);
   const auto dense_flops = [&](Index first) {
     const double side = static_cast<double>(size - first) + m;
-    return side * side * (side / 3 + 60);
+    return side * side * (side / 3 + 200);
   };
   flops = dense_flops(0);
   double sparse_flops = 0;

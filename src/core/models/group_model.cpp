@@ -111,6 +111,14 @@ void GroupModel::find_facts(const Runtime& runtime, double flat_squares) {
     const Solution unshrunk = solved(runtime, system_->gram, 0, &floor);
     facts_.rank = shrunk - length(unshrunk.factor.skipped());
     residual = unshrunk.terms.squares;
+    // Nearly dependent columns can spoil that, so a faint ridge has the last word on an exact fit.
+    if (!(residual > 1e-3 * flat_squares)) {
+      const Vector none = Vector::Zero(floor.size());
+      Bordered a = system_->gram;
+      for (Index j = 0; j < floor.size(); ++j) a(j, j) += floor(j);
+      const double bound = solved(runtime, std::move(a), 0, &none).terms.squares;
+      if (bound > 1e3 * kLostPivot * system_->squares) residual = bound;
+    }
   }
   const double rounding = kExactFit * system_->squares;
   facts_.residual = residual > rounding ? residual : 0;
