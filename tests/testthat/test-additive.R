@@ -421,3 +421,21 @@ test_that("nearly dependent columns are not taken for an exact fit", {
   expect_silent(fit <- bayes_lm(y ~ f + s(z, by = f, k = 40) + (1 | a:h), data))
   expect_close(sigma(fit), 0.1, 0.15)
 })
+
+test_that("two groups, or effects far larger than the noise, are integrated quickly and rightly", {
+  withr::local_seed(1)
+  for (count in c(2, 12)) {
+    for (size in c(1e3, 1e5)) {
+      data <- data.frame(g = rep(seq_len(count), each = 10), x = rnorm(10 * count))
+      data$y <- data$x + size * rnorm(count)[data$g] + rnorm(10 * count)
+      fit <- bayes_lm(y ~ x + (1 | g), data)
+      expect_lte(length(fit$posterior$inner$integral$panels$lower), 600)
+      # Effects that large are not shrunk, and their prior's tail takes one degree of freedom from sigma.
+      within <- lm(y ~ x + factor(g), data)
+      df <- within$df.residual - 1
+      expected <- coef(within)[["x"]] +
+        qt(c(0.025, 0.975), df) * sqrt(vcov(within)["x", "x"] * (df + 1) / df)
+      expect_close(confint(fit, "x"), expected, 1e-3)
+    }
+  }
+})

@@ -81,14 +81,18 @@ test_that("emmeans and marginaleffects describe the population, as they do for l
   theirs <- summary(emmeans::emmeans(peer, "f", data = data, lmer.df = "asymptotic"))
   ours <- emmeans::emmeans(fit, "f")
   expect_close(
-    summary(ours, frequentist = TRUE)[c("emmean", "SE")],
-    theirs[c("emmean", "SE")],
+    unlist(summary(ours, frequentist = TRUE)[c("emmean", "SE")]),
+    unlist(theirs[c("emmean", "SE")]),
     1e-6
   )
   for (re.form in list(NULL, NA)) {
-    found <- marginaleffects::avg_predictions(fit, by = "a", re.form = re.form)
+    # It warns of any argument to a class that is not its own.
+    found <- suppressWarnings(marginaleffects::avg_predictions(fit, by = "a", re.form = re.form))
     expect_lt(
-      max(abs(found$estimate - tapply(predict(peer, re.form = re.form), data$a, mean)[found$a])),
+      max(abs(
+        found$estimate -
+          tapply(predict(peer, re.form = re.form), data$a, mean)[as.character(found$a)]
+      )),
       0.05
     )
   }

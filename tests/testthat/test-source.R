@@ -78,23 +78,26 @@ test_that("a driver that streams is read a batch at a time, in flat memory", {
   skip_if_not_installed("nanoarrow")
   connection <- withr::local_db_connection(DBI::dbConnect(duckdb::duckdb()))
   DBI::dbWriteTable(connection, "rows", stream_data)
-  DBI::dbExecute(
-    connection,
-    "CREATE VIEW long AS SELECT sin(i) AS x, cos(i) AS y FROM range(2000000) t(i)"
-  )
   # Before version 1.5.4, DBI answers the Arrow calls for DuckDB.
   local_mocked_bindings(streams_through_arrow = function(connection) TRUE)
   expect_whole_fit(dplyr::tbl(connection, "rows"))
 
+  # This stand-in makes its rows as they are asked for, as later versions do.
   megabytes <- numeric()
+  send <- function(connection, query) {
+    structure(DBI::dbSendQuery(connection, query), made = new.env())
+  }
   fetch <- function(result) {
+    made <- attr(result, "made")
+    made$count <- (made$count %||% 0) + 1
     megabytes <<- c(megabytes, gc()["Vcells", 2])
-    nanoarrow::as_nanoarrow_array(DBI::dbFetch(result, 2e5))
+    size <- if (made$count <= 10) 2e5 else 0
+    nanoarrow::as_nanoarrow_array(data.frame(y = runif(size), x = runif(size)))
   }
   local_mocked_bindings(dbi_arrow = function(name) {
-    switch(name, dbSendQueryArrow = DBI::dbSendQuery, dbFetchArrowChunk = fetch)
+    switch(name, dbSendQueryArrow = send, dbFetchArrowChunk = fetch)
   })
-  expect_equal(nobs(bayes_lm(y ~ x, dplyr::tbl(connection, "long"))), 2e6)
+  expect_equal(nobs(suppressMessages(bayes_lm(y ~ x, dplyr::tbl(connection, "rows")))), 2e6)
   # The rows take 32 MB, and a batch a tenth of that.
   expect_gte(length(megabytes), 10)
   expect_lt(diff(range(megabytes)), 10)

@@ -19,6 +19,8 @@ constexpr double kWidth = 4;
 constexpr double kDepth = 70;
 constexpr double kFarthest = 1e7;
 constexpr int kMaxRounds = 100;
+// Only a density's rounding error could ask for more, and no splitting would resolve that.
+constexpr Index kMaxPanels = 300;
 
 struct Legendre {
   Values node;
@@ -139,7 +141,7 @@ std::optional<Panels> find_mass(const LogDensity1d& log_density, double lower, d
       next.push_back({2 * first.lower - lower, first.lower});
     }
     for (const Panel& panel : panels) {
-      if (is_negligible(panel) || panel.is_resolved(log_total)) {
+      if (length(panels) > kMaxPanels || is_negligible(panel) || panel.is_resolved(log_total)) {
         next.push_back(panel);
       } else {
         const double middle = panel.lower + panel.width() / 2;

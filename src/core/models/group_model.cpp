@@ -14,6 +14,8 @@ namespace {
 // A column is aliased, or a response fitted exactly, if this share of its squared norm is left.
 constexpr double kLostPivot = 1e-10;
 constexpr double kExactFit = 1e-12;
+// A precision below this share of the data's is lost in their sum.
+constexpr double kLeastPrecision = 2e-14;
 
 }  // namespace
 
@@ -170,11 +172,20 @@ std::shared_ptr<const GroupModel::Solution> GroupModel::solve(const Runtime& run
   if (only_) return only_;
   Bordered a = system_->gram;
   const Vector precision = shares_.lazyProduct(lambda);
-  a.tail.diagonal().tail(precision.size()) += precision;
+  // The prior's determinant keeps its true lambdas, so the density falls away smoothly beyond the
+  // least.
+  auto shrunk = a.tail.diagonal().tail(precision.size());
+  shrunk += precision.cwiseMax(kLeastPrecision * shrunk);
   double log_prior = precision.array().log().sum();
   for (Index k = 0; k < length(priors_); ++k) {
     if (priors_[k].is_flat()) continue;
-    const GroupPrior::Precision own = priors_[k].precision(lambda);
+    Vector bounded = lambda;
+    double lost = 0;
+    for (const Index b : priors_[k].blocks) {
+      bounded(b) = std::max(lambda(b), kLeastPrecision * ranges_[b][1]);
+      if (bounded(b) > lambda(b)) lost += std::log(bounded(b) / lambda(b));
+    }
+    const GroupPrior::Precision own = priors_[k].precision(bounded);
     const Index r = own.matrix.rows();
     for (Index j = layout_->first[k]; j < layout_->first[k + 1]; j += r) {
       const Index at = layout_->position[j];
@@ -183,7 +194,7 @@ std::shared_ptr<const GroupModel::Solution> GroupModel::solve(const Runtime& run
       }
     }
     log_prior += static_cast<double>(layout_->first[k + 1] - layout_->first[k]) /
-                 static_cast<double>(r) * own.log_determinant;
+                 static_cast<double>(r) * (own.log_determinant - lost);
   }
   return std::make_shared<const Solution>(solved(runtime, std::move(a), log_prior, nullptr));
 }

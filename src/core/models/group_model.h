@@ -89,7 +89,7 @@ class GroupModel final : public LinearModel {
   void fill(const Runtime& runtime, const Rows& rows, const Nodes& nodes, Index first,
             Components& out) const;
   void draw_combinations(const Runtime& runtime, const Rows& rows, const Nodes& nodes,
-                         std::uint64_t seed, MatrixRef out) const;
+                         std::uint64_t seed, MatrixRef& out) const;
 
   std::vector<GroupPrior> priors_;
   std::optional<RidgeModel> dense_;

@@ -241,7 +241,7 @@ void GroupModel::covariance(const Runtime& runtime, const Nodes& nodes, MatrixRe
 // Each draw has its own stream, whose first normals are the border's. So the border is the same
 // whether or not the effects are drawn.
 void GroupModel::draw_combinations(const Runtime& runtime, const Rows& rows, const Nodes& nodes,
-                                   std::uint64_t seed, MatrixRef out) const {
+                                   std::uint64_t seed, MatrixRef& out) const {
   std::map<std::vector<double>, Indices> alike;
   for (Index i = 0; i < out.rows(); ++i) alike[key_of(nodes.lambda, i)].push_back(i);
   Indices firsts;
