@@ -14,7 +14,7 @@ mixed <- function(workload, target, formula, data, ...) {
     workload,
     target,
     whole(formula, data),
-    list("lme4::lmer" = function() lme4::lmer(formula, data, control = control)),
+    list("lme4::lmer" = function() suppressMessages(lme4::lmer(formula, data, control = control))),
     function(ours, peer) {
       all(abs(coef(ours$fit) - lme4::fixef(peer)) < 0.1 * sqrt(diag(as.matrix(vcov(peer)))))
     },
@@ -25,7 +25,7 @@ mixed <- function(workload, target, formula, data, ...) {
 sleep <- Reaction ~ Days + (Days | Subject)
 mixed("sleepstudy", 1, sleep, lme4::sleepstudy, calls = 20)
 mixed("Chem97", 2, score ~ gcsecnt + gender + (gcsecnt | school) + (1 | lea), mlmRev::Chem97)
-mixed("InstEval", 3, y ~ service + (1 | s) + (1 | d) + (1 | dept), lme4::InstEval, turns = 3)
+mixed("InstEval", 3, y ~ service + (1 | s) + (1 | d) + (1 | dept), lme4::InstEval, turns = 5)
 
 grouped <- function(n, levels, others = 500) {
   data <- data.frame(
@@ -98,6 +98,7 @@ smoothing("The same", 1, 2000, bam, calls = 5)
 
 # Effective draws a second. Ours is the least over the scales' medians and the coefficients' means, from
 # their scatter over seeds.
+suppressMessages(library(rstanarm))
 stan_time <- seconds(function() {
   stan <<- rstanarm::stan_lmer(sleep, lme4::sleepstudy, cores = 2, refresh = 0)
 })

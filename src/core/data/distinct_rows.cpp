@@ -1,6 +1,7 @@
 #include "data/distinct_rows.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <iterator>
@@ -33,8 +34,10 @@ class Sample {
   Sample(Index most, unsigned zeros)
       : most_(most), zeros_(zeros), slots_(3 * most + 1, {0, -1, 0}) {}
 
+  bool takes(std::uint64_t hash) const { return zeros_ == 0 || hash >> (64U - zeros_) == 0; }
+
   void add(const Item& item) {
-    if (zeros_ > 0 && item.hash >> (64U - zeros_) != 0) return;
+    if (!takes(item.hash)) return;
     auto slot = static_cast<Index>(
         ((item.hash << zeros_) >> 32U) * static_cast<std::uint64_t>(2 * most_) >> 32U);
     while (slots_[slot].row >= 0 && slots_[slot].hash != item.hash) ++slot;
@@ -45,7 +48,9 @@ class Sample {
     slots_[slot] = item;
     if (++size_ <= most_) return;
     const std::vector<Item> kept = items();
-    *this = Sample(most_, zeros_ + 1);
+    std::fill(slots_.begin(), slots_.end(), Item{0, -1, 0});
+    size_ = 0;
+    ++zeros_;
     for (const Item& again : kept) add(again);
   }
 
@@ -73,14 +78,20 @@ DistinctRows distinct_rows(const Runtime& runtime, const Columns& x, const doubl
   for (Index first = 0; first < x.rows(); first += kBlockRows) {
     if (first % (256 * kBlockRows) == 0) runtime.poll();
     const Matrix block = x.block(first, std::min(kBlockRows, x.rows() - first));
+    std::array<std::uint64_t, kBlockRows> hashes{};
+    for (Index j = 0; j < block.cols(); ++j) {
+      const auto column = block.col(j);
+      for (Index i = 0; i < block.rows(); ++i) hashes[i] = mixed(hashes[i], column(i));
+      const double* values = column.data();
+      if (column.minCoeff() < extremes(2 * j, j))
+        extremes.row(2 * j) = block.row(std::min_element(values, values + column.size()) - values);
+      if (column.maxCoeff() > extremes(2 * j + 1, j))
+        extremes.row(2 * j + 1) =
+            block.row(std::max_element(values, values + column.size()) - values);
+    }
     for (Index i = 0; i < block.rows(); ++i) {
-      std::uint64_t hash = 0;
-      for (Index j = 0; j < block.cols(); ++j) {
-        hash = mixed(hash, block(i, j));
-        if (block(i, j) < extremes(2 * j, j)) extremes.row(2 * j) = block.row(i);
-        if (block(i, j) > extremes(2 * j + 1, j)) extremes.row(2 * j + 1) = block.row(i);
-      }
-      sample.add({hash, first + i, counts == nullptr ? 1 : counts[first + i]});
+      if (sample.takes(hashes[i]))
+        sample.add({hashes[i], first + i, counts == nullptr ? 1 : counts[first + i]});
     }
   }
   std::vector<Item> items = sample.items();

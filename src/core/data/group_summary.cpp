@@ -26,8 +26,10 @@ void gather_pairs(Index count, Index first_levels, Index second_levels, Index wi
   for (Index i = 0; i < count; ++i) ++ends[major(i) + 1];
   std::partial_sum(ends.begin(), ends.end(), ends.begin());
   std::vector<std::pair<int, int>> sorted(count);  // each item, and its other level
-  for (int i = 0; i < count; ++i)
+  for (int i = 0; i < count; ++i) {
+    if (i + 32 < count) __builtin_prefetch(sorted.data() + ends[major(i + 32)], 1);
     sorted[ends[major(i)]++] = {i, swapped ? levels(i).first : levels(i).second};
+  }
   std::vector<int> place(std::min(first_levels, second_levels), -1);
   std::vector<int> majors;
   std::vector<int> minors;
@@ -79,6 +81,11 @@ void sum_levels(const Runtime& runtime, const Columns& x, const double* weights,
     for (Index k = 0; k < length(varying); ++k)
       values[k] = x.read(varying[k], first, count, scratch.col(k).data());
     if (sparse.any()) sparse.read(first, count, block);
+    // The levels come in any order, so their sums are fetched together.
+    for (Index i = 0; group.levels > 10000 && i < count; ++i) {
+      __builtin_prefetch(out.own.col(group.level[first + i] - 1).data(), 1);
+      __builtin_prefetch(out.cross.col((group.level[first + i] - 1) * r).data(), 1);
+    }
     for (Index a = 0; a < r; ++a) {
       for (Index i = 0; i < count; ++i) {
         const Index row = first + i;

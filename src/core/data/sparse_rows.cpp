@@ -46,16 +46,6 @@ SparseRows::Block lists_of(const Variable& variable) {
   });
 }
 
-// Visits the functions of a spline that are not zero in a row.
-template <typename Visit>
-void for_each_function(const Variable& variable, Index row, Visit visit) {
-  const Spline::Row found = variable.first.spline.at(variable.first.real[row]);
-  for (Index k = 0; k < Spline::kOrder; ++k) {
-    if (found.first + k >= 0 && found.first + k < variable.width)
-      visit(found.first + k, found.values[k]);
-  }
-}
-
 }  // namespace
 
 SparseRows::SparseRows(const Columns& x, std::optional<Index> first_sparse) : x_(x) {
@@ -100,7 +90,11 @@ void SparseRows::expand(const ListedTerm& term, Index variable, Index row, Entry
     }
   };
   if (first.function >= 0) {
-    for_each_function(*own.variable, row, descend);
+    const Spline::Row found = first.spline.at(first.real[row]);
+    for (Index k = 0; k < Spline::kOrder; ++k) {
+      if (found.first + k >= 0 && found.first + k < width)
+        descend(found.first + k, found.values[k]);
+    }
     return;
   }
   if (own.lists.start.empty()) {
@@ -116,23 +110,23 @@ void SparseRows::expand(const ListedTerm& term, Index variable, Index row, Entry
     descend(own.lists.entries[k].column, own.lists.entries[k].value);
 }
 
+std::vector<LoneSpline> SparseRows::lone_splines() const {
+  std::vector<LoneSpline> out;
+  for (const ListedTerm& term : terms_) {
+    const Variable* own = term.variables[0].variable;
+    if (term.variables.size() > 1 || own->first.function < 0 || own->width < Spline::kOrder)
+      return {};
+    out.push_back({term.first, own});
+  }
+  return out;
+}
+
 void SparseRows::read(Index first, Index count, Block& out) const {
   out.entries.clear();
   out.start.assign(1, 0);
   for (Index i = first; i < first + count; ++i) {
-    for (const ListedTerm& term : terms_) {
-      const Variable& lone = *term.variables[0].variable;
-      if (term.variables.size() > 1 || lone.first.function < 0) {
-        expand(term, length(term.variables) - 1, x_.source_row(i), {0, 1}, out.entries);
-        continue;
-      }
-      // Written field by field, since a whole entry would stall on its way through the stack.
-      for_each_function(lone, x_.source_row(i), [&](Index j, double value) {
-        Entry& entry = out.entries.emplace_back();
-        entry.column = term.first + j;
-        entry.value = value;
-      });
-    }
+    for (const ListedTerm& term : terms_)
+      expand(term, length(term.variables) - 1, x_.source_row(i), {0, 1}, out.entries);
     out.start.push_back(length(out.entries));
   }
 }

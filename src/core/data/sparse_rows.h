@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "data/columns.h"
+#include "data/spline_products.h"
 
 namespace conjugate {
 
@@ -26,6 +26,8 @@ class SparseRows {
 
   bool any() const { return !terms_.empty(); }
   const Indices& dense() const { return dense_; }
+  // Empty unless those are all the terms that are read by rows.
+  std::vector<LoneSpline> lone_splines() const;
   void read(Index first, Index count, Block& out) const;
   // The transpose, of every column: a list for each, whose entries name their rows.
   Block by_columns() const;

@@ -108,34 +108,34 @@ Matrix TallReader::stripe_crossproduct(const Runtime& runtime, Index stripe, Ind
   SparseRows::Block block;
   Indices zeros(x_.cols(), end - first);
   Vector row(size);
+  const std::vector<LoneSpline> splines = sparse_.lone_splines();
   for (; first < end; first += step) {
     const Index count = std::min(step, end - first);
     runtime.poll();
     stage(runtime, stripe, first, dense, buffer.topRows(count));
     add_crossproduct(runtime, buffer, count, among_dense);
-    if (!sparse_.any()) continue;
+    if (!splines.empty())
+      add_spline_products(x_, splines, first, buffer.topRows(count), gram, across);
+    if (!sparse_.any() || !splines.empty()) continue;
     sparse_.read(first, count, block);
     for (Index i = 0; i < count; ++i) {
       row = buffer.row(i);
-      const SparseRows::Entry* begin = block.entries.data() + block.start[i];
-      for (const auto* entry = begin; entry != block.entries.data() + block.start[i + 1]; ++entry) {
-        const auto [j, value] = *entry;
+      for (Index k = block.start[i]; k < block.start[i + 1]; ++k) {
+        const auto [j, value] = block.entries[k];
         absorb(scans_[stripe][j], value);
         --zeros[j];
-        double* with_dense = across.col(j + 1).data();
-        if (size > kRowGroup) {
-          runtime.routines->add_scaled(row(0) * value, row.data(), with_dense, size);
-        } else {
-          for (Index a = 0; a < size; ++a) with_dense[a] += row(0) * value * row(a);
-        }
+        runtime.routines->add_scaled(row(0) * value, row.data(), &across(0, j + 1), size);
         const double weighted = row(0) * row(0) * value;
-        double* with_sparse = gram.col(j + 1).data() + 1;
-        for (const auto* other = begin; other <= entry; ++other)
-          with_sparse[other->column] += weighted * other->value;
+        for (Index l = block.start[i]; l <= k; ++l)
+          gram(block.entries[l].column + 1, j + 1) += weighted * block.entries[l].value;
       }
     }
   }
   if (!sparse_.any()) return among_dense;
+  // A B-spline lies between 0 and 1, and all that its range must tell is whether it varies.
+  for (Index j = 0; !splines.empty() && j < x_.cols(); ++j) {
+    if (gram(j + 1, j + 1) > 0) absorb(scans_[stripe][j], 1);
+  }
 
   for (Index a = 0; a < size; ++a) {
     const Index i = a == 0 ? 0 : dense[a - 1] + 1;

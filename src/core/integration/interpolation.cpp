@@ -218,7 +218,7 @@ std::optional<WarpedSample> interpolated(const Runtime& runtime, const LogDensit
                                   select_rows(all.normal.matrix(), fresh).array())
                                      .max(-8);
   };
-  evaluate(all_indices(4 * d + 2));
+  evaluate(all_indices(density.is_costly() ? 2 * d + 2 : 4 * d + 2));
   for (bool passed = false; passed || length(anchors) <= most;) {
     const auto through = std::make_shared<const Interpolator>(
         runtime, select_rows(all.placed.standard, anchors), excess, all.placed.standard);

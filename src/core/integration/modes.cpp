@@ -34,7 +34,7 @@ class Search {
 
   Approximation run() {
     climb_from(scattered_starts());
-    for (Index k = 0; k < std::min(length(found_.lobes), kMaxModes); ++k)
+    for (Index k = 0; !is_slow() && k < std::min(length(found_.lobes), kMaxModes); ++k)
       climb_from(axis_peaks(found_.lobes[k].centre));
     Approximation out;
     const Array heights = Eigen::Map<const Array>(heights_.data(), length(heights_));
@@ -47,6 +47,9 @@ class Search {
   }
 
  private:
+  // A density so costly rests on so much data that the scattered points show any rival mode.
+  bool is_slow() const { return density_.flops() > 3e8; }
+
   // Those that are higher than their nearest neighbours.
   std::vector<Vector> scattered_starts() const {
     const Index d = density_.dimension();

@@ -29,7 +29,7 @@ std::vector<Product> products(Index dimension, Index most, Index most_alone) {
 // A column for each point.
 Matrix features(const Matrix& points, const Array& weight, const Matrix& values, Index budget) {
   const Index d = points.cols();
-  const Index alone = budget >= 100 ? 6 : 4;
+  const Index alone = budget >= 100 ? 6 : budget >= 30 || d == 1 ? 4 : 3;
   Index most = 2;
   while (most < 30 && length(products(d, most + 1, alone)) <= budget) ++most;
   const std::vector<Product> terms = products(d, most, alone);

@@ -48,8 +48,6 @@ BorderedCholesky::BorderedCholesky(const Runtime& runtime, Bordered a, const Vec
     : l_(std::move(a)) {
   const BorderedPattern& pattern = *l_.pattern;
   const Index m = pattern.border;
-  const Index filled = pattern.size - pattern.lead;
-  Matrix across = Matrix::Zero(m, filled);
   LogProduct determinant;
   bool positive = true;
   for (Index j = 0; j < pattern.lead; ++j) {
@@ -60,9 +58,9 @@ BorderedCholesky::BorderedCholesky(const Runtime& runtime, Bordered a, const Vec
       l_.diagonal(j) = kSkippedPivot * kSkippedPivot;
     }
     determinant.times(l_.diagonal(j));
-    eliminate(j, across);
+    eliminate(j);
   }
-  l_.tail.topRightCorner(filled, m) += across.transpose();
+  update_tail(runtime);
   add_product(runtime, -1, l_.edge, Use::kAsIs, l_.edge, Use::kTransposed,
               l_.tail.bottomRightCorner(m, m));
   if (floor == nullptr) {
@@ -75,9 +73,8 @@ BorderedCholesky::BorderedCholesky(const Runtime& runtime, Bordered a, const Vec
   log_determinant_ = positive ? determinant.log() : std::numeric_limits<double>::infinity();
 }
 
-// Finishes column j, and takes its outer product from the later ones. `across` stands for the
-// border's rows of the tail.
-void BorderedCholesky::eliminate(Index j, Matrix& across) {
+// Finishes column j, and takes its outer product from the later sparse ones.
+void BorderedCholesky::eliminate(Index j) {
   const BorderedPattern& pattern = *l_.pattern;
   const Index m = pattern.border;
   const Index lead = pattern.lead;
@@ -89,8 +86,7 @@ void BorderedCholesky::eliminate(Index j, Matrix& across) {
   const double inverse = 1 / l_.diagonal(j);
   for (Index c = 0; c < m; ++c) edge[c] *= inverse;
   for (Index a = pattern.start[j]; a < end; ++a) value[a] *= inverse;
-  Index a = pattern.start[j];
-  for (; a < end && row[a] < lead; ++a) {
+  for (Index a = pattern.start[j]; a < end && row[a] < lead; ++a) {
     const Index i = row[a];
     l_.diagonal(i) -= value[a] * value[a];
     subtract_scaled(value[a], edge, l_.edge.data() + i * m, m);
@@ -100,12 +96,45 @@ void BorderedCholesky::eliminate(Index j, Matrix& across) {
       value[target - row] -= value[a] * value[b];
     }
   }
-  for (const Index first = a; a < end; ++a) {
-    const double own = value[a];
-    subtract_scaled(own, edge, across.data() + (row[a] - lead) * m, m);
-    double* column = l_.tail.col(row[a] - lead).data();
-    for (Index b = first; b <= a; ++b) column[row[b] - lead] -= own * value[b];
-  }
+}
+
+// Takes the sparse columns' outer products from the tail, but for the border's own corner. It goes
+// by panels of equal area, small enough to stay in the cache.
+void BorderedCholesky::update_tail(const Runtime& runtime) {
+  const BorderedPattern& pattern = *l_.pattern;
+  const Index m = pattern.border;
+  const Index lead = pattern.lead;
+  const Index filled = pattern.size - lead;
+  const Index entries = length(pattern.row);
+  if (filled == 0 || entries == 0) return;
+  const Index panels = entries < 20000 ? 1
+                                       : std::clamp(filled * filled / 160000, Index{2},
+                                                    std::max(entries / lead / 2, Index{2}));
+  const auto boundary = [&](Index k) {
+    return lead + std::lround(static_cast<double>(filled) *
+                              std::sqrt(static_cast<double>(k) / static_cast<double>(panels)));
+  };
+  Matrix across = Matrix::Zero(m, filled);
+  parallel_for(runtime, panels, 200.0 * static_cast<double>(entries), [&](Index k, const Runtime&) {
+    const int* row = pattern.row.data();
+    const double* value = l_.values.data();
+    const Index left = boundary(k);
+    const Index right = boundary(k + 1);
+    for (Index j = 0; j < lead; ++j) {
+      const Index end = pattern.start[j + 1];
+      Index first = pattern.start[j];
+      while (first < end && row[first] < lead) ++first;
+      Index a = first;
+      while (a < end && row[a] < left) ++a;
+      for (; a < end && row[a] < right; ++a) {
+        const double own = value[a];
+        subtract_scaled(own, l_.edge.col(j).data(), across.col(row[a] - lead).data(), m);
+        double* column = l_.tail.col(row[a] - lead).data();
+        for (Index b = first; b <= a; ++b) column[row[b] - lead] -= own * value[b];
+      }
+    }
+  });
+  l_.tail.topRightCorner(filled, m) += across.transpose();
 }
 
 void BorderedCholesky::forward(const Routines& routines, Vector& x) const {

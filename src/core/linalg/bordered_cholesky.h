@@ -38,7 +38,8 @@ class BorderedCholesky {
   void backward(const Routines& routines, Vector& x) const;
 
  private:
-  void eliminate(Index j, Matrix& across);
+  void eliminate(Index j);
+  void update_tail(const Runtime& runtime);
 
   Bordered l_;
   Indices skipped_;
