@@ -119,11 +119,9 @@ reported_scales <- function(fit, scales) {
     group <- posterior$groups[[name]]
     r <- ncol(group$map)
     roots <- group_roots(fit, name, values$lambda, group$effects)
+    entries <- lapply(seq_len(r * r), function(k) roots[, k])
     covariance <- function(i, j) {
-      rowSums(
-        roots[, i + r * (seq_len(r) - 1), drop = FALSE] *
-          roots[, j + r * (seq_len(r) - 1), drop = FALSE]
-      )
+      Reduce(`+`, lapply(r * (seq_len(r) - 1), function(k) entries[[i + k]] * entries[[j + k]]))
     }
     sd <- lapply(seq_len(r), function(i) sqrt(covariance(i, i)))
     correlations <- Map(

@@ -28,24 +28,28 @@ sample_distribution <- function(values, positive = FALSE) {
 
 # From weighted values, each of which stands for the mass around it.
 weighted_distribution <- function(values, weight, positive = FALSE) {
-  sorted <- order(values, method = "radix")
-  sorted <- sorted[weight[sorted] > 0]
-  values <- values[sorted]
-  if (values[1] == values[length(values)]) {
-    return(point_distribution(values[1]))
+  values <- values[weight > 0]
+  ends <- range(values)
+  if (ends[1] == ends[2]) {
+    return(point_distribution(ends[1]))
   }
-  weight <- weight[sorted] / sum(weight)
-  below <- cumsum(weight) - weight / 2
+  # Many are never asked about.
+  delayedAssign("rank", order(values, method = "radix"))
+  delayedAssign("sorted", values[rank])
+  delayedAssign(
+    "below",
+    (cumsum(weight[weight > 0][rank]) - weight[weight > 0][rank] / 2) / sum(weight)
+  )
   between <- function(x, y, at, ends) {
     k <- findInterval(at, x)
     inside <- pmin.int(pmax.int(k, 1), length(x) - 1)
     out <- y[inside] + (y[inside + 1] - y[inside]) * (at - x[inside]) / (x[inside + 1] - x[inside])
     replace(replace(out, k == 0, ends[1]), k == length(x), ends[2])
   }
-  quantile <- function(p) between(below, values, p, values[c(1, length(values))])
+  quantile <- function(p) between(below, sorted, p, ends)
   distribution(
     quantile,
-    function(x, lower) abs(between(values, below, x, 0:1) - !lower),
+    function(x, lower) abs(between(sorted, below, x, 0:1) - !lower),
     function(x) sample_distribution(quantile(stats::ppoints(300)), positive)$density(x)
   )
 }

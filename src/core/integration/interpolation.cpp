@@ -218,7 +218,8 @@ std::optional<WarpedSample> interpolated(const Runtime& runtime, const LogDensit
                                   select_rows(all.normal.matrix(), fresh).array())
                                      .max(-8);
   };
-  evaluate(all_indices(density.is_costly() ? 2 * d + 2 : 4 * d + 2));
+  // Each round has a cost of its own, so cheap densities start further on.
+  evaluate(all_indices(density.is_costly() ? 2 * d + 2 : density.flops() > 1e5 ? 6 * d : 18 * d));
   for (bool passed = false; passed || length(anchors) <= most;) {
     const auto through = std::make_shared<const Interpolator>(
         runtime, select_rows(all.placed.standard, anchors), excess, all.placed.standard);
@@ -259,7 +260,7 @@ std::optional<WarpedSample> warped_sample(const Runtime& runtime, const LogDensi
   // With cheap values, it is soon quicker to find them all.
   const bool is_cheap = density.flops() < 1e6;
   std::optional<WarpedSample> found =
-      interpolated(runtime, density, all, min_size, is_cheap ? 130 : 512);
+      interpolated(runtime, density, all, min_size, is_cheap ? 170 : 512);
   if (found || !is_cheap) return found;
   return WarpedSample{all.sample(density.values(runtime, all.placed.points) - all.normal),
                       std::nullopt};

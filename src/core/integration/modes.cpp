@@ -53,8 +53,10 @@ class Search {
   // Those that are higher than their nearest neighbours.
   std::vector<Vector> scattered_starts() const {
     const Index d = density_.dimension();
-    const Matrix unit = sobol_points(
-        density_.is_costly() ? 4 + 2 * d : std::min(16 * d, Index{128}), d, Random(0, 0));
+    const Matrix unit = sobol_points(is_slow()              ? 3 + d
+                                     : density_.is_costly() ? 4 + 2 * d
+                                                            : std::min(16 * d, Index{128}),
+                                     d, Random(0, 0));
     const Matrix points =
         (unit * (span_.upper - span_.lower).asDiagonal()).rowwise() + span_.lower.transpose();
     const Array values = density_.values(runtime_, points);
@@ -93,12 +95,14 @@ class Search {
 
   void climb_from(const std::vector<Vector>& starts) {
     std::vector<Mode> ends(starts.size());
-    parallel_for(
-        runtime_, length(starts), 50 * density_.flops() * static_cast<double>(starts.size()),
-        [&](Index i, const Runtime& inner) {
-          ends[i] =
-              find_mode(inner, density_, starts[i], bounds_, density_.is_costly() ? 1e-3 : 1e-5);
-        });
+    parallel_for(runtime_, length(starts),
+                 50 * density_.flops() * static_cast<double>(starts.size()),
+                 [&](Index i, const Runtime& inner) {
+                   ends[i] = find_mode(inner, density_, starts[i], bounds_,
+                                       is_slow()              ? 0.02
+                                       : density_.is_costly() ? 1e-3
+                                                              : 1e-5);
+                 });
     for (const Mode& end : ends) {
       const bool known =
           std::any_of(found_.lobes.begin(), found_.lobes.end(), [&](const Lobe& lobe) {
