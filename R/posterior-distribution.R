@@ -142,7 +142,7 @@ inv_chisq_mixture <- function(nodes) {
   }
   probability <- function(x, lower) mix(x, below, lower)
   quantile <- function(p) {
-    ends <- qinvchisq(p, nodes$df, range(nodes$variance))
+    ends <- range(nodes$variance) * nodes$df / stats::qchisq(p, nodes$df, lower.tail = FALSE)
     if (!isTRUE(ends[2] > ends[1] * (1 + 1e-12))) {
       return(ends[1])
     }
