@@ -194,7 +194,7 @@ with_lone_lambda <- function(prior) {
     function(block) is_estimated(block) && startsWith(block$name, "lambda"),
     NA
   ))
-  if (length(lambdas) == 1) {
+  if (length(lambdas) == 1 && isTRUE(prior$blocks[[lambdas]]$is_kept)) {
     prior$blocks[[lambdas]]$label <- prior$blocks[[lambdas]]$name
     prior$blocks[[lambdas]]$name <- "lambda"
   }

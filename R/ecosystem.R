@@ -18,10 +18,11 @@
 #' A Gaussian process has only the methods that concern its rows.
 #'
 #' An argument is honoured or refused, never ignored. The rstantools methods take `newdata` and
-#' `ndraws` (or `draws`), `re.form` (or `re_formula`), and `posterior_predict()` also `seed`,
-#' `weights` and `fun`. An offset comes from `newdata`. `tidy()` takes `exponentiate`. Intervals come from the posterior, so no other
-#' covariance can be given to emmeans or marginaleffects. emmeans pools the fits of mice's `with()`
-#' by Rubin's rules. As for lme4, emmeans leaves group effects out, and marginaleffects does under `re.form = NA`.
+#' `ndraws` (or `draws`), `re.form` (or `re_formula`), and `posterior_predict()` also `seed`, `weights`
+#' and `fun`. An offset comes from `newdata`. `tidy()` takes `exponentiate`. Intervals come from the
+#' posterior, so no other covariance can be given to emmeans or marginaleffects. emmeans pools the fits
+#' of mice's `with()` by Rubin's rules. As for lme4, emmeans leaves group effects out, and
+#' marginaleffects does under `re.form = NA`.
 #'
 #' @param x A fit from [bayes_lm()].
 #' @param pars,regex_pars Character vectors: the names of parameters to keep, and patterns that match

@@ -44,10 +44,11 @@ the seed that any other fit stored. \code{as.matrix()} and \code{as.array()} ret
 A Gaussian process has only the methods that concern its rows.
 
 An argument is honoured or refused, never ignored. The rstantools methods take \code{newdata} and
-\code{ndraws} (or \code{draws}), \code{re.form} (or \code{re_formula}), and \code{posterior_predict()} also \code{seed},
-\code{weights} and \code{fun}. An offset comes from \code{newdata}. \code{tidy()} takes \code{exponentiate}. Intervals come from the posterior, so no other
-covariance can be given to emmeans or marginaleffects. emmeans pools the fits of mice's \code{with()}
-by Rubin's rules. As for lme4, emmeans leaves group effects out, and marginaleffects does under \code{re.form = NA}.
+\code{ndraws} (or \code{draws}), \code{re.form} (or \code{re_formula}), and \code{posterior_predict()} also \code{seed}, \code{weights}
+and \code{fun}. An offset comes from \code{newdata}. \code{tidy()} takes \code{exponentiate}. Intervals come from the
+posterior, so no other covariance can be given to emmeans or marginaleffects. emmeans pools the fits
+of mice's \code{with()} by Rubin's rules. As for lme4, emmeans leaves group effects out, and
+marginaleffects does under \code{re.form = NA}.
 }
 \examples{
 fit <- bayes_lm(mpg ~ wt + hp, mtcars, prior_ridge())
