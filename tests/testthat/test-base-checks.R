@@ -177,6 +177,8 @@ test_that("a process that runs out of memory in the core says so, and carries on
   skip_on_cran()
   skip_if(Sys.which("prlimit") == "" || Sys.getenv("ASAN_OPTIONS") != "")
   found <- callr::r(function() {
+    # Loading takes memory too, and is not what must fail.
+    conjugate::bayes_lm_fit(1:3, c(2, 4, 7))
     x <- matrix(rnorm(2500 * 2600), 2500)
     invisible(gc())
     used <- grep("^VmSize", readLines("/proc/self/status"), value = TRUE)
